@@ -1,0 +1,3 @@
+#pragma once
+
+#define FUSEVEC_API __attribute__((visibility("default")))

@@ -1,0 +1,21 @@
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(CUDAToolkit QUIET)
+option(FUSEVEC_CUDA "Build the CUDA device; needs the CUDA Toolkit" ${CUDAToolkit_FOUND})
+option(FUSEVEC_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(FUSEVEC_SANITIZE "" CACHE STRING "Sanitizers for host code: address,undefined or thread")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+if(FUSEVEC_WARNINGS_AS_ERRORS)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
+endif()
+if(FUSEVEC_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${FUSEVEC_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${FUSEVEC_SANITIZE})
+endif()
