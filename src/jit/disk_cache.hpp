@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "support/hash.hpp"
+
+namespace fusevec::jit {
+
+/// Compiled code in a folder that processes share. A bad entry is a miss, and an unusable folder no cache.
+class DiskCache {
+ public:
+  static constexpr std::uintmax_t default_limit = std::uintmax_t{1} << 30;
+
+  explicit DiskCache(std::filesystem::path folder, std::uintmax_t limit = default_limit);
+  /// In FUSEVEC_CACHE_DIR, else under the XDG cache home.
+  static DiskCache from_environment();
+
+  std::optional<std::string> find(const support::Digest& key) const;
+  /// Makes room by removing the entries that were used longest ago.
+  void store(const support::Digest& key, std::string_view bytes) const;
+
+ private:
+  bool is_trusted() const;
+  void evict() const;
+
+  std::filesystem::path folder_;
+  std::uintmax_t limit_;
+};
+
+/// The bytes under `key` in the user's cache, else those of `compile`, which are then stored. It counts and
+/// logs both cases.
+std::string find_or_compile(const support::Digest& key, std::string_view name,
+                            const std::function<std::string()>& compile);
+
+}  // namespace fusevec::jit

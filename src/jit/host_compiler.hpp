@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jit/shared_object.hpp"
+
+namespace fusevec::jit {
+
+struct HostOptions {
+  bool optimize = true;  ///< -O3 for this very CPU, else -O0. Neither contracts unless `fast_math` is set.
+  bool fast_math = false;
+  std::vector<std::string> flags;  ///< After the library's own, so they override those.
+};
+
+/// Builds C++17 `text`, or finds it in the disk cache, and loads it. Only libc and libm are linked, and only
+/// symbols marked with default visibility can be looked up. `name` is for the log. Throws CompileError.
+std::shared_ptr<const SharedObject> compile_for_host(std::string_view text, const HostOptions& options,
+                                                     std::string_view name);
+
+}  // namespace fusevec::jit

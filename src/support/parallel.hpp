@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace fusevec::support {
+
+/// Calls `function(i)` for each i below `count`, on up to a thread per core, for slow work that may block.
+/// Once a call throws no more are begun, and the exception of the lowest i is rethrown.
+void parallel_for_each(std::size_t count, const std::function<void(std::size_t)>& function);
+
+}  // namespace fusevec::support
