@@ -61,9 +61,10 @@ class Driver {
   virtual KernelPtr load(const Source& source) = 0;
   /// The grid is not empty. `launch.arguments` and `launch.name` last only until this returns.
   virtual void launch(StreamHandle stream, const Kernel& kernel, const Launch& launch) = 0;
-  /// As Stream::sort, for at least one key. Memory comes from `owner`, the back end's stream over `stream`.
-  /// A stand-in can call `cpu::sort_on_host`, with a `settle` that synchronizes `stream`.
-  virtual SortResult sort(StreamHandle stream, Stream& owner, SortRequest request) = 0;
+  /// As `radix_sort` of device/cuda/sort.hpp, for at least one key. A stand-in that sorts on the host must
+  /// synchronize `stream` first, and again after each call of `allocate`.
+  virtual SortResult sort(StreamHandle stream, SortRequest request,
+                          const std::function<MemoryPtr(std::size_t bytes)>& allocate) = 0;
 };
 
 }  // namespace fusevec::device::cuda
