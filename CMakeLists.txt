@@ -5,6 +5,9 @@ project(fusevec VERSION 0.1.0 LANGUAGES CXX
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/src/cmake)
 include(GNUInstallDirs)
 include(Options)
+if(FUSEVEC_CUDA)
+  include(CudaLanguage)
+endif()
 
 add_subdirectory(src)
 

@@ -24,6 +24,7 @@ target_include_directories(fusevec_objects PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fusevec_objects PUBLIC
   Boost::headers Boost::context fmt::fmt TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+include(Sort)
 
 add_library(fusevec SHARED)
 add_library(fusevec::fusevec ALIAS fusevec)
@@ -32,3 +33,4 @@ target_compile_features(fusevec PUBLIC cxx_std_20)
 target_include_directories(fusevec PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(fusevec PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+include(Package)
