@@ -1,0 +1,26 @@
+#pragma once
+
+// All of fusevec.
+
+#include "fusevec/compact.hpp"
+#include "fusevec/device.hpp"
+#include "fusevec/elementwise.hpp"
+#include "fusevec/errors.hpp"
+#include "fusevec/evaluate.hpp"
+#include "fusevec/generate.hpp"
+#include "fusevec/half.hpp"
+#include "fusevec/loops.hpp"
+#include "fusevec/math.hpp"
+#include "fusevec/operators.hpp"
+#include "fusevec/order.hpp"
+#include "fusevec/plan.hpp"
+#include "fusevec/print.hpp"
+#include "fusevec/random.hpp"
+#include "fusevec/rearrange.hpp"
+#include "fusevec/records.hpp"
+#include "fusevec/reduce.hpp"
+#include "fusevec/scan.hpp"
+#include "fusevec/scatter.hpp"
+#include "fusevec/segments.hpp"
+#include "fusevec/val.hpp"
+#include "fusevec/vector.hpp"
