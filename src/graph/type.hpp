@@ -41,5 +41,7 @@ constexpr bool is_integer(Type type) { return is_signed(type) || is_unsigned(typ
 constexpr bool is_float(Type type) { return type >= Type::F16 && type <= Type::F64; }
 constexpr bool is_half(Type type) { return type == Type::F16 || type == Type::BF16; }
 constexpr bool is_complex(Type type) { return type == Type::C64 || type == Type::C128; }
+/// The type of a complex number's two parts.
+constexpr Type part_type(Type complex) { return complex == Type::C64 ? Type::F32 : Type::F64; }
 
 }  // namespace fusevec::graph

@@ -1,0 +1,178 @@
+// The builders of leaves, element-wise nodes and reads.
+
+#include "graph/build.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "graph/constant.hpp"
+#include "graph/draft.hpp"
+#include "graph/interval.hpp"
+#include "graph/length.hpp"
+#include "graph/text_function.hpp"
+
+namespace fusevec::graph {
+namespace {
+
+Ref make_number(Kind kind, Type type, std::uint64_t bits) {
+  Node* fresh = draft(kind, type).release();
+  Ref number(fresh);
+  fresh->bits = bits;
+  const std::optional<Index> value = host_integer(number);
+  if (value && (*value >= 0 || is_signed(type))) fresh->interval = {*value, *value};
+  return number;
+}
+
+Type result_type(Op op, Type operand) {
+  if (op == Op::MakeComplex) return operand == Type::F32 ? Type::C64 : Type::C128;
+  if (op == Op::Real || op == Op::Imag) return part_type(operand);
+  return info(op).result == ResultRule::Bool ? Type::Bool : operand;
+}
+
+Ref make_operation(Op op, Type type, Fields operands) {
+  const std::string_view name = info(op).name;
+  if (operands.size() > 1 && type_of(operands.back()) != type_of(operands[operands.size() - 2])) {
+    throw std::logic_error("fusevec built " + std::string(name) + " of two types; please report this");
+  }
+  if (is_host_number(operands.front())) {
+    if (Ref folded = fold_constants(op, type, operands)) return folded;
+  }
+  Draft fresh = draft(Kind::Operation, type, std::move(operands));
+  fresh->shape.detail = static_cast<std::uint16_t>(op);
+  if (is_integer(type)) fresh->interval = interval_of(op, type, fresh->operands);
+  for (const Ref& operand : fresh->operands) walk_with(*fresh, operand, name);
+  return finish(std::move(fresh), name);
+}
+
+/// A node whose elements all come from its first operand.
+Draft draft_over(Kind kind, Fields operands) {
+  const Node& source = node(operands.front());
+  Draft fresh = draft(kind, source.shape.type, std::move(operands));
+  fresh->interval = source.interval;
+  return fresh;
+}
+
+Ref finish_array(Draft fresh, const Length& length, std::string_view name) {
+  fresh->shape.array = true;
+  fresh->length = length;
+  return finish(std::move(fresh), name);
+}
+
+}  // namespace
+
+Ref make_argument(Type type, std::uint64_t bits) { return make_number(Kind::Argument, type, bits); }
+Ref make_literal(Type type, std::uint64_t bits) { return make_number(Kind::Literal, type, bits); }
+
+Ref make_position(const Length& length) {
+  Draft fresh = draft(Kind::Position, Type::I64);
+  fresh->interval = {0, length.bound - 1};
+  return finish_array(std::move(fresh), length, "iota");
+}
+
+Ref make_undefined(Type type, const Length& length) {
+  return finish_array(draft(Kind::Undefined, type), length, "scatter");
+}
+
+Ref make_buffer_slice(const Ref& buffer, Index begin, Index count) {
+  Draft fresh = draft_copy(node(buffer));
+  fresh->length = {.bound = count};
+  fresh->bits += static_cast<std::uint64_t>(begin);
+  if (begin * size_of(type_of(buffer)) % 16 != 0) fresh->shape.flags &= ~Aligned;
+  return Ref(fresh.release());
+}
+
+Ref operation(Op op, Ref a) {
+  const Type type = result_type(op, type_of(a));
+  return make_operation(op, type, fields_of(std::move(a)));
+}
+
+Ref operation(Op op, Ref a, Ref b) {
+  const Type type = result_type(op, type_of(b));
+  return make_operation(op, type, fields_of(std::move(a), std::move(b)));
+}
+
+Ref operation(Op op, Ref a, Ref b, Ref c) {
+  const Type type = type_of(c);
+  return make_operation(op, type, fields_of(std::move(a), std::move(b), std::move(c)));
+}
+
+Ref conversion(Op op, Ref a, Type to) {
+  return type_of(a) == to ? std::move(a) : make_operation(op, to, fields_of(std::move(a)));
+}
+
+Ref make_broadcast(Ref x, const Length& length, std::string_view name) {
+  if (is_array(x)) {
+    const Length own = length_of(x);
+    if (own.bound == length.bound && own.device == length.device) return x;
+  }
+  return finish_array(draft_over(Kind::Broadcast, fields_of(std::move(x))), length, name);
+}
+
+Ref make_check(Ref x, Ref ok, Ref value, Ref limit, FaultKind kind) {
+  if (const auto known = host_integer(ok)) {
+    if (*known != 0) return x;
+    if (is_host_number(value) && is_host_number(limit)) {
+      std::rethrow_exception(to_error({fault_code(kind) | node(limit).bits, *host_integer(value)}));
+    }
+  }
+  Draft fresh =
+      draft_over(Kind::Check, fields_of(std::move(x), std::move(ok), std::move(value), std::move(limit)));
+  fresh->shape.detail = static_cast<std::uint16_t>(kind);
+  for (const Ref& operand : fresh->operands) walk_with(*fresh, operand, "a checked operation");
+  return finish(std::move(fresh), "a checked operation");
+}
+
+Ref make_call(std::shared_ptr<const TextFunction> function, Fields arguments) {
+  constexpr std::string_view name = "a call of CUDA text";
+  Draft fresh = draft(Kind::Call, function->result);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    fresh->operands.push_back(arguments[i]);
+    if (function->parameters[i].span) {
+      fresh->operands.push_back(length_value(length_of(arguments[i])));
+    } else {
+      walk_with(*fresh, arguments[i], name);
+    }
+  }
+  fresh->function = std::move(function);
+  return finish(std::move(fresh), name);
+}
+
+Ref within(const Ref& x, Interval interval) {
+  Draft fresh = draft_copy(node(x));
+  fresh->interval = interval;
+  return Ref(fresh.release());
+}
+
+Ref make_view(Ref x, Ref offset, Ref stride, const Length& length) {
+  return finish_array(draft_over(Kind::View, fields_of(std::move(x), std::move(offset), std::move(stride))),
+                      length, "slice");
+}
+
+Ref make_neighbour(Ref x, bool forward) {
+  const Length length = length_of(x);
+  Draft fresh = draft_over(Kind::Neighbour, fields_of(std::move(x)));
+  fresh->shape.flags = forward ? Forward : 0;
+  return finish_array(std::move(fresh), length, "shift");
+}
+
+Ref make_read(Ref x, Ref index, Ref when, std::uint8_t flags) {
+  const bool always = host_integer(when) == 1;
+  Draft fresh = draft_over(Kind::Read, fields_of(std::move(x), std::move(index), std::move(when)));
+  fresh->shape.flags = flags;
+  if (!always) fresh->interval = hull(fresh->interval, {0, 0});
+  walk_with(*fresh, fresh->operands[1], "gather");
+  walk_with(*fresh, fresh->operands[2], "gather");
+  return finish(std::move(fresh), "gather");
+}
+
+Ref make_locate(Ref offsets, Ref count, Ref position) {
+  const Index most = std::max(node(count).interval.high, Index{1});
+  Draft fresh =
+      draft(Kind::Locate, Type::I64, fields_of(std::move(offsets), std::move(count), std::move(position)));
+  fresh->interval = {0, most - 1};
+  walk_with(*fresh, fresh->operands[2], "segments");
+  return finish(std::move(fresh), "segments");
+}
+
+}  // namespace fusevec::graph

@@ -1,0 +1,85 @@
+#include "graph/draft.hpp"
+
+#include <fmt/core.h>
+
+#include "fusevec/errors.hpp"
+#include "graph/interval.hpp"
+#include "graph/length.hpp"
+#include "graph/trace.hpp"
+
+namespace fusevec::graph {
+namespace {
+
+void inherit_place(Node& fresh, const Node& operand, std::string_view name) {
+  if (operand.place == nullptr || operand.place == fresh.place) return;
+  if (fresh.place != nullptr) {
+    throw ValueError(
+        fmt::format("{}: the operands are on different devices, {} and {}; move one with to(device)",
+                    display_name(name), fresh.place->label(), operand.place->label()));
+  }
+  fresh.place = operand.place;
+}
+
+}  // namespace
+
+Draft draft(Kind kind, Type type, Fields operands) {
+  Draft fresh(new Node);
+  fresh->shape.kind = kind;
+  fresh->shape.type = type;
+  fresh->operands = std::move(operands);
+  fresh->interval = range_of(type);
+  return fresh;
+}
+
+Draft draft_array(Kind kind, Type type, const Length& length, Fields operands) {
+  Draft fresh = draft(kind, type, std::move(operands));
+  fresh->shape.array = true;
+  fresh->length = length;
+  return fresh;
+}
+
+Draft draft_copy(const Node& original) {
+  Draft fresh(new Node);
+  fresh->shape = original.shape;
+  fresh->operands = original.operands;
+  fresh->length = original.length;
+  fresh->interval = original.interval;
+  fresh->bits = original.bits;
+  fresh->place = original.place;
+  fresh->open = original.open;
+  fresh->trace = original.trace;
+  fresh->storage = original.storage;
+  fresh->function = original.function;
+  return fresh;
+}
+
+void walk_with(Node& fresh, const Ref& operand, std::string_view name) {
+  if (!is_array(operand)) return;
+  fresh.length =
+      fresh.shape.array ? match_lengths(fresh.length, length_of(operand), name) : length_of(operand);
+  fresh.shape.array = true;
+}
+
+Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
+  std::uint64_t open = 0;
+  for (const Ref& operand : fresh->operands) {
+    inherit_place(*fresh, node(operand), name);
+    open |= node(operand).open;
+  }
+  if (fresh->length.device) inherit_place(*fresh, node(fresh->length.device), name);
+  if (open != 0) inherit_traces(*fresh, closes, name);
+  return Ref(fresh.release());
+}
+
+std::string display_name(std::string_view name) {
+  if (name == info(Op::Select).name) return "where";
+  std::string words;
+  for (const char letter : name) {
+    const bool capital = letter >= 'A' && letter <= 'Z';
+    if (capital && !words.empty()) words += '_';
+    words += capital ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return words;
+}
+
+}  // namespace fusevec::graph
