@@ -1,0 +1,16 @@
+#pragma once
+
+// How the CPU device runs CUDA source: optimised, unchecked, on plain host memory.
+
+#include "device/device.hpp"
+
+namespace fusevec::device::simulator {
+
+/// Builds `source` with the host compiler, or takes it from the disk cache. Throws CompileError.
+KernelPtr compile_for_host(const Source& source);
+
+/// Runs a kernel of `compile_for_host` to its end, its blocks spread over oneTBB's threads.
+/// Throws DeviceError for a launch past CUDA's limits, or barriers that can never open.
+void run_on_host(const Kernel& kernel, const Launch& launch);
+
+}  // namespace fusevec::device::simulator
