@@ -24,6 +24,7 @@ target_include_directories(fusevec_objects PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fusevec_objects PUBLIC
   Boost::headers Boost::context fmt::fmt TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+include(Devices)
 include(Sort)
 
 add_library(fusevec SHARED)

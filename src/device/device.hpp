@@ -104,12 +104,31 @@ struct SortResult {
 /// From this many keys on, a sort on a GPU waits to learn which of their bits vary.
 inline constexpr Index sort_probe_threshold = Index{1} << 22;
 
+/// A recursive mutex that counts its turns. What is allocated or used in a turn inherits that turn's faults.
+class StreamMutex {
+ public:
+  void lock() {
+    mutex_.lock();
+    if (depth_++ == 0) ++turn_;
+  }
+  void unlock() {
+    --depth_;
+    mutex_.unlock();
+  }
+  std::uint64_t turn() const { return turn_; }
+
+ private:
+  std::recursive_mutex mutex_;
+  int depth_ = 0;
+  std::uint64_t turn_ = 0;
+};
+
 /// An ordered queue of work. Hold `mutex()` around every call, and across calls that belong together.
 class Stream {
  public:
   virtual ~Stream() = default;
   virtual Device& device() const = 0;
-  std::recursive_mutex& mutex() { return mutex_; }
+  StreamMutex& mutex() { return mutex_; }
 
   /// Ready to be written by this stream's next work, with no call of `use`. Throws OutOfMemory.
   virtual MemoryPtr allocate(std::size_t bytes) = 0;
@@ -134,7 +153,7 @@ class Stream {
   virtual Workspace workspace(std::size_t board_bytes, std::size_t partial_bytes) = 0;
 
  private:
-  std::recursive_mutex mutex_;
+  StreamMutex mutex_;
 };
 
 class Device : public graph::Place {

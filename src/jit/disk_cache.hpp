@@ -25,7 +25,7 @@ class DiskCache {
   void store(const support::Digest& key, std::string_view bytes) const;
 
  private:
-  bool is_trusted() const;
+  std::filesystem::path path_of(const support::Digest& key) const;
   void evict() const;
 
   std::filesystem::path folder_;

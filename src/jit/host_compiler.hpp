@@ -12,7 +12,8 @@ namespace fusevec::jit {
 struct HostOptions {
   bool optimize = true;  ///< -O3 for this very CPU, else -O0. Neither contracts unless `fast_math` is set.
   bool fast_math = false;
-  std::vector<std::string> flags;  ///< After the library's own, so they override those.
+  std::vector<std::string> flags;                   ///< After the library's own, so they override those.
+  std::vector<std::string> gcc_flags, clang_flags;  ///< Likewise, for that family of compilers only.
 };
 
 /// Builds C++17 `text`, or finds it in the disk cache, and loads it. Only libc and libm are linked, and only

@@ -23,9 +23,10 @@ class Block final : public graph::Storage {
     const std::lock_guard lock(mutex_);
     return memory_;
   }
-  void replace(device::MemoryPtr memory) {
+  /// Does nothing if another thread has replaced `old` first.
+  void replace(const device::MemoryPtr& old, device::MemoryPtr memory) {
     const std::lock_guard lock(mutex_);
-    memory_.swap(memory);
+    if (memory_ == old) memory_.swap(memory);
   }
   Owner owner() const { return owner_; }
   /// The length bound of the node that it was made for; a node with another is a slice.

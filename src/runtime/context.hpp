@@ -15,4 +15,10 @@ struct Context {
 /// `place` holds the operands; if it is null, the scope's device or the default one is used.
 Context current_context(const graph::Place* place);
 
+/// The device of that context, without making a stream for it.
+device::Device& current_device(const graph::Place* place);
+
+/// Whether this thread works on a stream of `device` that a Scope chose, rather than on its default one.
+bool has_scoped_stream(const device::Device& device);
+
 }  // namespace fusevec::runtime

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "device/driver.hpp"
+#include "support/hash.hpp"
+
+namespace fusevec::device {
+
+/// Finds the kernels that are loaded by their source, without keeping them loaded.
+class KernelTable {
+ public:
+  explicit KernelTable(Driver& driver) : driver_(driver) {}
+
+  /// Only threads that want the same source wait for each other.
+  KernelPtr load(const Source& source);
+
+ private:
+  struct Entry {
+    std::mutex loading;
+    std::weak_ptr<const Kernel> kernel;
+  };
+
+  std::shared_ptr<Entry> entry_for(const support::Digest& key);
+
+  Driver& driver_;
+  std::mutex mutex_;
+  std::map<support::Digest, std::shared_ptr<Entry>> entries_;
+  std::size_t sweep_at_ = 0;
+};
+
+}  // namespace fusevec::device

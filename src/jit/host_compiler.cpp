@@ -1,0 +1,153 @@
+#include "jit/host_compiler.hpp"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <sstream>
+#include <system_error>
+
+#include "fusevec/errors.hpp"
+#include "jit/diagnostics.hpp"
+#include "jit/disk_cache.hpp"
+#include "jit/host_machine.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace fusevec::jit {
+namespace {
+
+using Command = std::vector<std::string>;
+
+constexpr const char* remedy = "install g++ or clang++, or set FUSEVEC_CXX to the path of a C++ compiler";
+
+// A program, or as build tools allow, a program and its first arguments: "ccache g++".
+Command parse_command(const char* variable, const std::string& value) {
+  if (const auto program = support::find_program(value)) return {program->string()};
+  Command command;
+  std::istringstream words(value);
+  for (std::string word; words >> word;) command.push_back(word);
+  const auto program = command.empty() ? std::nullopt : support::find_program(command[0]);
+  if (!program) {
+    throw CompileError(
+        fmt::format("{} names the compiler \"{}\", which was not found: {}", variable, value, remedy));
+  }
+  command[0] = program->string();
+  return command;
+}
+
+Command find_compiler() {
+  for (const char* variable : {"FUSEVEC_CXX", "CXX"}) {
+    const std::string value = support::environment(variable);
+    if (!value.empty()) return parse_command(variable, value);
+  }
+  for (const char* name : {"c++", "g++", "clang++"}) {
+    if (const auto program = support::find_program(name)) return {program->string()};
+  }
+  throw CompileError(
+      fmt::format("kernels for the CPU need a C++ compiler, and there is none on PATH: {}", remedy));
+}
+
+std::string identity_of(const Command& compiler) {
+  std::string identity;
+  for (const std::string& word : compiler) {
+    if (const auto program = support::find_program(word)) identity += support::file_identity(*program);
+  }
+  return identity;
+}
+
+void append(Command& command, const Command& words) {
+  command.insert(command.end(), words.begin(), words.end());
+}
+
+Command arguments_for(const HostOptions& options) {
+  Command words{"-std=c++17",
+                "-shared",
+                "-fPIC",
+                "-pipe",
+                "-w",
+                "-fvisibility=hidden",
+                "-fopenmp-simd",
+                "-fno-strict-aliasing",
+                "-fno-trapping-math",
+                "-fno-math-errno",
+                "-fno-stack-protector"};
+  words.push_back(fmt::format("-DFUSEVEC_VECTOR_MATH={}", vector_math_level()));
+  words.emplace_back(options.optimize ? "-O3" : "-O0");
+  if (options.optimize) append(words, native_flags());
+  // Not -ffast-math: it assumes that there is no NaN, and links code that flushes the process's subnormals.
+  append(words, options.fast_math ? Command{"-ffp-contract=fast", "-freciprocal-math"}
+                                  : Command{"-ffp-contract=off"});
+  append(words, options.flags);
+
+  // Source that comes from stdin is not quoted in diagnostics. Leaving out libstdc++ halves the link.
+  append(words, {"-x", "c++", "-", "-nodefaultlibs"});
+  if (vector_math_level() > 0) words.emplace_back("-lmvec");
+  append(words, {"-lm", "-lc", "-lgcc"});
+  return words;
+}
+
+bool is_clang(Command command, const std::filesystem::path& folder) {
+  const auto version = folder / "version.txt";
+  command.emplace_back("--version");
+  support::run_program(command, "/dev/null", version);
+  return support::read_file(version).value_or("").find("clang") != std::string::npos;
+}
+
+std::string run_compiler(Command command, const HostOptions& options, std::string_view text,
+                         std::string_view name) try {
+  const support::TemporaryFolder folder;
+  const auto source = folder.path() / "kernel.cpp";
+  const auto library = folder.path() / "kernel.so";
+  const auto output = folder.path() / "output.txt";
+  if (!support::write_new_file(source, text)) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + source.string());
+  }
+
+  Command family_flags = options.gcc_flags;
+  if (options.gcc_flags != options.clang_flags && is_clang(command, folder.path()))
+    family_flags = options.clang_flags;
+  append(command, arguments_for(options));
+  append(command, family_flags);
+  append(command, {"-o", library.string()});
+  const int status = support::run_program(command, source, output);
+  std::optional<std::string> image = support::read_file(library);
+  if (status == 0 && image && !image->empty()) return std::move(*image);
+
+  std::string diagnostics = support::read_file(output).value_or("");
+  if (WIFSIGNALED(status)) {
+    diagnostics = fmt::format("it was ended by signal {}\n{}", WTERMSIG(status), diagnostics);
+  } else if (diagnostics.empty()) {
+    diagnostics =
+        fmt::format("it exited with status {} and made no library: {}", WEXITSTATUS(status), remedy);
+  }
+  fail_to_compile(name, command[0], diagnostics);
+} catch (const std::system_error& error) {
+  throw CompileError(
+      fmt::format("cannot compile a kernel: {}. TMPDIR must name a writable folder, and FUSEVEC_CXX, if set, "
+                  "a C++ compiler",
+                  error.what()));
+}
+
+}  // namespace
+
+std::shared_ptr<const SharedObject> compile_for_host(std::string_view text, const HostOptions& options,
+                                                     std::string_view name) {
+  const Command compiler = find_compiler();
+  Command command = compiler;
+  for (const Command& words : {arguments_for(options), options.gcc_flags, options.clang_flags})
+    append(command, words);
+  const support::Digest key = support::digest(
+      {identity_of(compiler), machine_identity(), fmt::format("{}", fmt::join(command, "\n")), text});
+
+  // Loading comes first, so that what cannot be loaded is not cached.
+  std::shared_ptr<const SharedObject> fresh;
+  const std::string image = find_or_compile(key, name, [&] {
+    std::string bytes = run_compiler(compiler, options, text, name);
+    fresh = std::make_shared<const SharedObject>(bytes);
+    return bytes;
+  });
+  return fresh ? fresh : std::make_shared<const SharedObject>(image);
+}
+
+}  // namespace fusevec::jit

@@ -1,0 +1,66 @@
+#include "jit/host_machine.hpp"
+
+#include <fmt/core.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <utility>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+namespace fusevec::jit {
+namespace {
+
+// "glibc 2.36", or empty with another C library.
+std::string c_library() {
+  std::array<char, 64> name{};
+  ::confstr(_CS_GNU_LIBC_VERSION, name.data(), name.size());
+  return name.data();
+}
+
+std::string cpu_features() {
+#if defined(__x86_64__)
+  std::string features;
+  for (const auto& [leaf, subleaf] : {std::pair{0U, 0U}, {1U, 0U}, {7U, 0U}, {7U, 1U}, {0x80000001U, 0U}}) {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    __get_cpuid_count(leaf, subleaf, &a, &b, &c, &d);
+    if (leaf == 1) b = 0;  // the number of the core that answered
+    features += fmt::format("{:x} {:x} {:x} {:x} ", a, b, c, d);
+  }
+  // These also depend on which registers the operating system saves.
+  return features + (__builtin_cpu_supports("avx") ? "avx " : "") +
+         (__builtin_cpu_supports("avx512f") ? "avx512 " : "");
+#else
+  return fmt::format("{:x} {:x} ", ::getauxval(AT_HWCAP), ::getauxval(AT_HWCAP2));
+#endif
+}
+
+}  // namespace
+
+const std::string& machine_identity() {
+  static const auto* const identity = new std::string(cpu_features() + c_library());
+  return *identity;
+}
+
+std::vector<std::string> native_flags() {
+#if defined(__x86_64__)
+  // Under an emulator such as Valgrind, the compiler sees features that this process does not have.
+  return {"-march=native", __builtin_cpu_supports("avx512f") ? "-mprefer-vector-width=512" : "-mno-avx512f"};
+#else
+  return {"-mcpu=native"};
+#endif
+}
+
+int vector_math_level() {
+#if defined(__x86_64__)
+  int minor = 0;
+  if (std::sscanf(c_library().c_str(), "glibc 2.%d", &minor) == 1 && minor >= 22) return minor >= 35 ? 2 : 1;
+#endif
+  return 0;
+}
+
+}  // namespace fusevec::jit

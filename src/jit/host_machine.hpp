@@ -1,0 +1,19 @@
+#pragma once
+
+// What host kernels depend on, found without starting a process.
+
+#include <string>
+#include <vector>
+
+namespace fusevec::jit {
+
+/// Bytes that differ wherever the compiler's idea of the native CPU, or the C library, could.
+const std::string& machine_identity();
+
+/// The flags that optimise for this very CPU.
+std::vector<std::string> native_flags();
+
+/// 0 without libmvec, 1 with its original functions, 2 with those of glibc 2.35.
+int vector_math_level();
+
+}  // namespace fusevec::jit

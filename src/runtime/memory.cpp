@@ -1,0 +1,256 @@
+#include "runtime/memory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "device/registry.hpp"
+#include "fusevec/detail/runtime.hpp"
+#include "fusevec/errors.hpp"
+#include "runtime/block.hpp"
+#include "runtime/context.hpp"
+#include "runtime/device_access.hpp"
+
+namespace fusevec::runtime {
+namespace {
+
+using detail::DeviceAccess;
+using device::Access;
+using device::MemoryPtr;
+using graph::Node;
+using graph::Ref;
+using graph::Type;
+
+std::size_t bytes_of(Type type, Index n) { return static_cast<std::size_t>(n) * graph::size_of(type); }
+
+std::byte* first_element(const Node& buffer, const device::Memory& memory) {
+  return memory.address() + bytes_of(buffer.shape.type, static_cast<Index>(buffer.bits));
+}
+
+void check_count(const char* operation, Index n) {
+  if (n < 0) throw ShapeError(fmt::format("{}: the length {} is negative; pass 0 or more", operation, n));
+  if (n > graph::max_length) {
+    throw ValueError(fmt::format("{}: the length {} is past the limit of 2^48 elements", operation, n));
+  }
+}
+
+// `n` is empty for a single value.
+Ref buffer_over(Type type, MemoryPtr memory, std::optional<Index> n, Block::Owner owner,
+                const graph::Place* place) {
+  const bool aligned = !memory || reinterpret_cast<std::uintptr_t>(memory->address()) % 16 == 0;
+  const graph::Length length{.bound = n.value_or(1)};
+  return graph::make_buffer(type, std::make_shared<Block>(std::move(memory), owner, length.bound), place,
+                            n ? &length : nullptr, aligned);
+}
+
+// A new Buffer on the current stream of `place`, which `fill(stream, address, bytes)` writes.
+template <class Fill>
+Ref new_buffer(Type type, std::optional<Index> n, const graph::Place* place, const Fill& fill) {
+  const Context context = current_context(place);
+  const std::lock_guard lock(context.stream.mutex());
+  MemoryPtr memory = context.stream.allocate(bytes_of(type, n.value_or(1)));
+  fill(context.stream, memory->address(), memory->bytes());
+  return buffer_over(type, std::move(memory), n, Block::Owner::Library, &context.device);
+}
+
+const graph::Place* place_of(const std::optional<Device>& device) {
+  return device ? &DeviceAccess::get(*device) : nullptr;
+}
+
+std::optional<Index> settled_length(const Ref& evaluated) {
+  return graph::is_array(evaluated) ? std::optional(settle(evaluated)) : std::nullopt;
+}
+
+void read_to_host(const Node& buffer, void* elements, Index n) {
+  if (buffer.place == nullptr) return;
+  device::Stream& stream = current_context(buffer.place).stream;
+  const MemoryPtr memory = block_of(buffer).memory();
+  const std::lock_guard lock(stream.mutex());
+  stream.use(*memory, Access::Read);
+  stream.download(elements, first_element(buffer, *memory), bytes_of(buffer.shape.type, n));
+}
+
+Index read_length(const Node& buffer) {
+  Index length = buffer.storage->known_length;
+  if (length < 0) {
+    read_to_host(buffer, &length, 1);
+    buffer.storage->known_length = length;
+  }
+  return length;
+}
+
+// The copy costs a pass over the elements, so it is made only where most of the memory comes back.
+void give_back_capacity(const Node& buffer, Index length) {
+  constexpr std::size_t least_gain = 4096;
+  Block& block = block_of(buffer);
+  if (block.owner() != Block::Owner::Library || buffer.bits != 0 || buffer.length.bound != block.elements())
+    return;
+  const MemoryPtr memory = block.memory();
+  const std::size_t needed = bytes_of(buffer.shape.type, length);
+  if (!memory || memory->bytes() < std::max(3 * needed, needed + least_gain)) return;
+
+  try {
+    device::Stream& stream = current_context(buffer.place).stream;
+    const std::lock_guard lock(stream.mutex());
+    MemoryPtr smaller = stream.allocate(needed);
+    stream.use(*memory, Access::Read);
+    stream.copy(smaller->address(), memory->address(), needed);
+    block.replace(memory, std::move(smaller));
+  } catch (const OutOfMemory&) {
+    // The array is as good with its spare capacity.
+  }
+}
+
+bool is_unshared(const Node& buffer) {
+  if (buffer.references.load(std::memory_order_acquire) != 1) return false;
+  // `use_count` orders nothing, but dropping this copy comes after what the other owners did.
+  const std::shared_ptr<graph::Storage> storage = buffer.storage;
+  return storage.use_count() == 2 && block_of(buffer).owner() == Block::Owner::Library;
+}
+
+// Nobody can order their own work after a default stream, whose handle is private, so that one is waited for.
+void* expose(const Node& buffer, Access access) {
+  if (buffer.place == nullptr) return nullptr;
+  const Context context = current_context(buffer.place);
+  const MemoryPtr memory = block_of(buffer).memory();
+  const std::lock_guard lock(context.stream.mutex());
+  context.stream.use(*memory, access);
+  if (!has_scoped_stream(context.device)) context.stream.wait();
+  return first_element(buffer, *memory);
+}
+
+}  // namespace
+
+Ref import_buffer(Type type, MemoryPtr memory, Index n, const device::Device& device) {
+  return buffer_over(type, std::move(memory), n, Block::Owner::Imported, &device);
+}
+
+void check_foreign_memory(const char* operation, Type type, const void* pointer, Index n) {
+  check_count(operation, n);
+  if (n == 0) return;
+  if (pointer == nullptr) {
+    throw ValueError(fmt::format(
+        "{}: the pointer is null, but the length is {}; pass the address of the elements", operation, n));
+  }
+  const int alignment = graph::size_of(type) / (graph::is_complex(type) ? 2 : 1);
+  if (reinterpret_cast<std::uintptr_t>(pointer) % alignment != 0) {
+    throw ValueError(
+        fmt::format("{}: the pointer {} is not aligned to the {} bytes that {} needs; copy the data",
+                    operation, pointer, alignment, graph::info(type).name));
+  }
+}
+
+Index settle(const Ref& evaluated_array) {
+  const Node& buffer = graph::node(evaluated_array);
+  if (!buffer.length.device) return buffer.length.bound;
+  const Index length = read_length(graph::node(buffer.length.device));
+  give_back_capacity(buffer, length);
+  return length;
+}
+
+void unshare(Ref& evaluated) {
+  const std::optional<Index> n = settled_length(evaluated);
+  const Node& buffer = graph::node(evaluated);
+  if (buffer.place == nullptr) return;
+  // What the host knows of a length, its bound and its value, would not hold after a write.
+  const bool is_length =
+      !n && (buffer.length.bound != graph::max_length || buffer.storage->known_length >= 0);
+  if (!is_length && is_unshared(buffer)) return;
+
+  const MemoryPtr memory = block_of(buffer).memory();
+  evaluated = new_buffer(buffer.shape.type, n, buffer.place,
+                         [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
+                           stream.use(*memory, Access::Read);
+                           stream.copy(to, first_element(buffer, *memory), bytes);
+                         });
+}
+
+}  // namespace fusevec::runtime
+
+namespace fusevec::detail {
+
+using runtime::Block;
+
+Index size(const Ref& array) {
+  if (graph::node(array).shape.kind == graph::Kind::Buffer) return runtime::settle(array);
+  graph::Length length = graph::length_of(array);
+  if (!length.device) return length.bound;
+  if (graph::node(length.device).shape.kind != graph::Kind::Buffer) evaluate({&length.device, 1});
+  return runtime::read_length(graph::node(length.device));
+}
+
+Device device_of(const Ref& node) {
+  return DeviceAccess::handle(runtime::current_device(graph::node(node).place));
+}
+
+Ref allocate(Type type, Index n, const std::optional<Device>& device) {
+  runtime::check_count("Vector::uninitialized", n);
+  return runtime::new_buffer(type, n, runtime::place_of(device),
+                             [](device::Stream&, std::byte*, std::size_t) {});
+}
+
+Ref upload(Type type, const void* elements, Index n, const std::optional<Device>& device) {
+  runtime::check_count("Vector", n);
+  return runtime::new_buffer(
+      type, n, runtime::place_of(device),
+      [&](device::Stream& stream, std::byte* to, std::size_t bytes) { stream.upload(to, elements, bytes); });
+}
+
+Ref borrow(Type type, const void* pointer, Index n, const Device& device) {
+  runtime::check_foreign_memory("borrow", type, pointer, n);
+  device::Device& place = DeviceAccess::get(device);
+  device::MemoryPtr memory = place.adopt(const_cast<void*>(pointer), runtime::bytes_of(type, n), nullptr);
+  return runtime::buffer_over(type, std::move(memory), n, Block::Owner::Borrowed, &place);
+}
+
+Ref empty_array(Type type) {
+  static const Fields* const arrays = [] {
+    auto* made = new Fields;
+    for (std::size_t i = 0; i < graph::type_table.size(); ++i) {
+      made->push_back(runtime::buffer_over(static_cast<Type>(i), nullptr, 0, Block::Owner::Library, nullptr));
+    }
+    return made;
+  }();
+  return (*arrays)[static_cast<std::size_t>(type)];
+}
+
+void download(const Ref& evaluated, void* elements) {
+  runtime::read_to_host(graph::node(evaluated), elements, runtime::settled_length(evaluated).value_or(1));
+}
+
+Ref transfer(const Ref& evaluated, const Device& device) {
+  const graph::Node& buffer = graph::node(evaluated);
+  const graph::Place* place = &DeviceAccess::get(device);
+  if (buffer.place == place) return evaluated;
+  const Type type = buffer.shape.type;
+  const std::optional<Index> n = runtime::settled_length(evaluated);
+
+  // Between two other devices, the elements go by way of the CPU. No two streams are held at once.
+  const graph::Place* cpu = &device::cpu_device();
+  Ref on_host = evaluated;
+  if (buffer.place != cpu) {
+    on_host = runtime::new_buffer(type, n, cpu, [](device::Stream&, std::byte*, std::size_t) {});
+    download(evaluated, runtime::block_of(graph::node(on_host)).memory()->address());
+    if (place == cpu) return on_host;
+  } else {
+    // A fault cannot follow the elements to another device, so it is thrown here.
+    runtime::read_to_host(buffer, nullptr, 0);
+  }
+  const graph::Node& source = graph::node(on_host);
+  const device::MemoryPtr memory = runtime::block_of(source).memory();
+  return runtime::new_buffer(type, n, place, [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
+    stream.upload(to, runtime::first_element(source, *memory), bytes);
+  });
+}
+
+const void* data(const Ref& evaluated) {
+  runtime::settled_length(evaluated);
+  return runtime::expose(graph::node(evaluated), device::Access::Read);
+}
+
+void* mutable_data(Ref& evaluated) {
+  runtime::unshare(evaluated);
+  return runtime::expose(graph::node(evaluated), device::Access::Write);
+}
+
+}  // namespace fusevec::detail
