@@ -1,0 +1,163 @@
+// How many kernels and waits an expression takes, what `explain` says of them, and when one is compiled.
+
+#include "support/harness.hpp"
+
+namespace {
+
+using namespace fusevec::test;
+
+class Fusion : public testing::Test {
+ protected:
+  static constexpr Index n = 100'000;
+  static constexpr Index bytes = 4 * n;
+
+  /// Has at most `kernels` kernels and no wait, and moves at most `arrays` arrays of `n` floats.
+  static testing::AssertionResult takes(const fv::Plan& plan, std::size_t kernels, double arrays) {
+    const bool fits = plan.kernel_count() >= 1 && plan.kernel_count() <= kernels && plan.host_waits() == 0 &&
+                      static_cast<double>(plan.bytes_moved()) <= (arrays + 0.01) * bytes;
+    return testing::AssertionResult(fits) << plan.bytes_moved() << " bytes in\n" << plan;
+  }
+
+  const fv::Vector<float> a = fv::Vector<float>::uninitialized(n), b = fv::Vector<float>::uninitialized(n),
+                          c = fv::Vector<float>::uninitialized(n);
+  const fv::Vector<int> k = fv::Vector<int>::uninitialized(n);
+  const fv::Vector<bool> m = fv::Vector<bool>::uninitialized(n);
+};
+
+TEST_F(Fusion, MapsAndCheapRearrangements) {
+  EXPECT_TRUE(takes(fv::explain(a * b + c, fv::sqrt(a) - b, a > c), 1, 5.25));
+  const auto moved = fv::reverse(a * 2) + fv::shift(b, 1, 0) + fv::rotate(c, 7)[k];
+  EXPECT_TRUE(takes(fv::explain(moved, fv::concat(fv::slice(a, 9, n), fv::zeros<float>(9))), 1, 9));
+}
+
+TEST_F(Fusion, SiblingReductions) {
+  const auto x = a * b;
+  EXPECT_TRUE(takes(fv::explain(fv::sum(x), fv::min(x), fv::max(x), fv::variance(x)), 1, 2));
+}
+
+TEST_F(Fusion, AReductionEndsAKernel) {
+  EXPECT_EQ(fv::explain(a / fv::sum(a)).kernel_count(), 2);
+  const auto weights = fv::exp(a - fv::max(a));
+  EXPECT_TRUE(takes(fv::explain(weights / fv::sum(weights)), 3, 5));
+}
+
+TEST_F(Fusion, AFilterThatIsOnlyReducedIsAMask) {
+  EXPECT_TRUE(takes(fv::explain(fv::sum(fv::filter(a * b, m))), 1, 2.25));
+}
+
+TEST_F(Fusion, ScansAndCompactionsTakeInTheirProducersAndConsumers) {
+  EXPECT_TRUE(takes(fv::explain(fv::filter(a * b, m) + 1), 1, 3.25));
+  EXPECT_TRUE(takes(fv::explain(fv::unique(k)), 1, 3));
+  EXPECT_TRUE(takes(fv::explain(fv::reduce_by_key(k, a * b)), 1, 7));
+  EXPECT_TRUE(takes(fv::explain(fv::exclusive_scan(a * b) * c), 1, 4));
+}
+
+TEST_F(Fusion, SiblingScansAndFiltersShareAPass) {
+  EXPECT_TRUE(takes(fv::explain(fv::inclusive_scan(a), fv::inclusive_scan(a, fv::maximum)), 1, 3));
+  EXPECT_TRUE(takes(fv::explain(fv::filter(a, a > 0), fv::filter(a, a < 0)), 1, 3));
+}
+
+TEST_F(Fusion, DrawdownStoresNothing) {
+  EXPECT_TRUE(takes(fv::explain(fv::max(fv::inclusive_scan(a, fv::maximum) - a)), 1, 1));
+}
+
+TEST_F(Fusion, AScanOfAFilterDoesNotWait) {
+  EXPECT_TRUE(takes(fv::explain(fv::inclusive_scan(fv::filter(a, m))), 2, 4.25));
+}
+
+TEST_F(Fusion, AConjugateGradientStep) {
+  const auto offsets = fv::Vector<int>::uninitialized(n + 1), columns = fv::Vector<int>::uninitialized(5 * n);
+  const auto entries = fv::Vector<float>::uninitialized(5 * n);
+  const auto &x = a, &r = b, &p = c;
+  const fv::Scalar<float> residual = fv::Vector<float>{1}[0];
+  const auto product = fv::reduce_segments(entries * p[columns], offsets, 0.f, std::plus<>{});
+  const auto alpha = residual / fv::dot(p, product);
+  const auto next_r = r - alpha * product;
+  const auto next_residual = fv::dot(next_r, next_r);
+  EXPECT_TRUE(
+      takes(fv::explain(x + alpha * p, next_r, next_r + next_residual / residual * p, next_residual), 4, 30));
+}
+
+TEST_F(Fusion, ASortCountsAsOneKernel) {
+  EXPECT_EQ(fv::explain(fv::sort(k)).kernel_count(), 1);
+  EXPECT_EQ(fv::explain(fv::sort(fv::filter(k, m))).host_waits(), 1);
+}
+
+using Explain = Fusion;
+
+TEST_F(Explain, RunsCompilesAndAllocatesNothing) {
+  const Meter meter;
+  const fv::Plan plan = fv::explain(fv::sort(fv::filter(a / fv::sum(a), m)));
+  EXPECT_FALSE(plan.source(0).empty());
+  EXPECT_EQ(meter.launches() + meter.new_kernels() + meter.host_waits() + meter.bytes_live(), 0);
+}
+
+TEST_F(Explain, CountsTheBytesReadAndWritten) {
+  EXPECT_EQ(fv::explain(a * a + b).bytes_moved(), 3 * bytes);
+  EXPECT_EQ(fv::explain(fv::cast<double>(fv::slice(a, 1, 11))).bytes_moved(), 120);
+  EXPECT_EQ(fv::explain(a).kernel_count(), 0);
+}
+
+TEST_F(Explain, SaysWhatEachKernelDoesAndWhyItEnds) {
+  const fv::Plan plan = fv::explain(fv::inclusive_scan(a) / fv::sum(a));
+  EXPECT_TRUE(contains(printed(plan), {"2 kernels", "read", "write", "sum", "scan", "100"}));
+  EXPECT_TRUE(contains(printed(fv::explain(fv::sort(fv::filter(k, m)))), {"wait", "sort"}));
+  EXPECT_TRUE(contains(plan.to_dot(), {"digraph", "->", "}"}));
+  EXPECT_NE(plan.source(0), plan.source(1));
+  EXPECT_ERROR(fv::IndexError, plan.source(7), "source", "7", "2");
+}
+
+TEST(Plans, ExplainAgreesWithWhatRunsFusedOrNot) {
+  const fv::Vector<float> x{1, 2, 3, 4};
+  const auto result = fv::sum(x * x + x);
+  for (const bool fuse : {true, false}) {
+    const fv::Scope scope({.fuse = fuse});
+    const Meter meter;
+    const fv::Scalar<float> total = result;
+    EXPECT_EQ(meter.launches(), fuse ? 1 : 3);
+    EXPECT_EQ(fv::explain(result).kernel_count(), meter.launches());
+    EXPECT_EQ(total.get(), 40);
+  }
+}
+
+TEST(Plans, AnUnfusedPipelineGivesTheSameValues) {
+  const auto x = upload(whole_numbers<int>(medium_length(), -99, 99, 1));
+  const auto result = fv::inclusive_scan(fv::reverse(fv::filter(x * 3, x > 0)), fv::maximum) - fv::min(x);
+  const auto fused = result.to_host();
+  const fv::Scope scope({.fuse = false});
+  expect(is(result, fused));
+}
+
+TEST(Recompiling, NewNumbersLengthsAndSeedsCompileNothing) {
+  const auto run = [](int k) {
+    fv::Rng rng(k);
+    const Index n = 100 + 37 * k;
+    const auto x = fv::shift(rng.uniform<float>(n, -k, k), k, 0.5f * k) + fv::iota(n) % (k + 2);
+    return fv::count(fv::filter(x, x > k) < 2 * k).get();
+  };
+  // Host numbers that happen to be equal, or zero, or one, must not change the kernel either.
+  run(50);
+  const Meter meter;
+  for (int k = 1; k < 40; ++k) run(k);
+  EXPECT_EQ(meter.new_kernels(), 0);
+}
+
+TEST(Recompiling, ALiteralIsBakedIn) {
+  const fv::Vector<int> x{1, 2};
+  EXPECT_EQ(fv::explain(x * 12345).source(0), fv::explain(x * 54321).source(0));
+  EXPECT_NE(fv::explain(x * fv::literal(12345)).source(0), fv::explain(x * fv::literal(54321)).source(0));
+  expect(is(x * fv::literal(12345), {12345, 24690}));
+  expect(is(x * fv::literal(54321), {54321, 108642}));
+}
+
+TEST(Recompiling, ACachedPlanIsNotTakenForOtherSharingOrLengths) {
+  const fv::Vector<int> x{1, 2}, y{10, 20}, longer{1, 2, 3};
+  expect(is(x - x, {0, 0}));
+  expect(is(x - y, {-9, -18}));
+  expect(is(-x, {-1, -2}), is(-y, {-10, -20}));
+  expect(is(-x, {-1, -2}), is(-longer, {-1, -2, -3}));
+  expect(is(x * 2 + 2, {4, 6}));
+  expect(is(x * 2 + 5, {7, 9}));
+}
+
+}  // namespace
