@@ -4,6 +4,7 @@
 
 #include "fusevec/compact.hpp"
 #include "fusevec/device.hpp"
+#include "fusevec/dlpack.hpp"
 #include "fusevec/elementwise.hpp"
 #include "fusevec/errors.hpp"
 #include "fusevec/evaluate.hpp"

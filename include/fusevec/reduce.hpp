@@ -60,13 +60,11 @@ Val<detail::mean_t<T>> mean(Expr<T> x) {
   return detail::wrap<Val<R>>(detail::mean(detail::addends<R>(std::move(x))));
 }
 
-/// The population variance, in the type of `mean`.
+/// The population variance, in the type of `mean`. That of complex numbers is real.
 template <class T>
-Val<detail::mean_t<T>> variance(Expr<T> x) {
-  static_assert(!detail::Complex<T>,
-                "fusevec: variance takes real numbers: add those of fv::real(x) and fv::imag(x)");
+Val<detail::part_t<detail::mean_t<T>>> variance(Expr<T> x) {
   using R = detail::mean_t<T>;
-  return detail::wrap<Val<R>>(detail::variance(detail::addends<R>(std::move(x))));
+  return detail::wrap<Val<detail::part_t<R>>>(detail::variance(detail::addends<R>(std::move(x))));
 }
 
 /// The smallest element, or NaN if there is one. An empty array is a `ValueError`.

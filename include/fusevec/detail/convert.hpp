@@ -42,7 +42,7 @@ constexpr Misfit misfit(Fit fit) {
     if (Complex<U> && !Complex<T>) return Misfit::OtherType;
     if (!HostOperand<X> && fit >= Fit::Same) return Misfit::OtherType;
     if (Integral<T> && Floating<U>) return Misfit::Fractional;
-    if (fit == Fit::Init && Integral<T> && (sizeof(U) > sizeof(T) || Boolean<T>)) return Misfit::Wider;
+    if (fit == Fit::Init && Integer<T> && sizeof(U) > sizeof(T)) return Misfit::Wider;
     const bool widens = !MixedSigns<T, U> && detail::same_layout<T, promote_t<T, U>>();
     return HostOperand<X> || widens ? Misfit::None : Misfit::OtherType;
   }
