@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ops/record.hpp"
+
+namespace fusevec::ops {
+
+/// True at the first, or the last, element of each run of adjacent equal keys. With no `equal`, keys compare
+/// by ==.
+Ref run_heads(const Fields& keys, const Length& length, Callable equal, std::string_view name);
+Ref run_tails(const Fields& keys, const Length& length, Callable equal, std::string_view name);
+
+}  // namespace fusevec::ops
