@@ -23,5 +23,6 @@
 #include "fusevec/scan.hpp"
 #include "fusevec/scatter.hpp"
 #include "fusevec/segments.hpp"
+#include "fusevec/text.hpp"
 #include "fusevec/val.hpp"
 #include "fusevec/vector.hpp"

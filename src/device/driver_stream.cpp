@@ -49,10 +49,9 @@ void DriverStream::close() noexcept {
   Fence last;
   bool failed = true;
   ignore_failure([&] {
-    // Users often destroy their stream first, after a wait; then its handle must not be touched.
     if (owned_) {
       driver_.synchronize(handle());
-    } else if (busy_) {
+    } else {
       last = timeline_->fence();
     }
     failed = false;
@@ -67,7 +66,7 @@ void DriverStream::close() noexcept {
 }
 
 Driver::StreamHandle DriverStream::queue() {
-  busy_ = true;
+  timeline_->set_busy(true);
   return handle();
 }
 
@@ -90,7 +89,7 @@ MemoryPtr DriverStream::allocate(std::size_t bytes, bool counted) {
 
 void DriverStream::use(Memory& memory, Access access) {
   auto& tracked = static_cast<TrackedMemory&>(memory);
-  busy_ = true;
+  timeline_->set_busy(true);
   const bool written_here = tracked.origin.log == faults_;
   if (written_here && access == Access::Read) return;
 
@@ -147,7 +146,7 @@ void DriverStream::wait() {
 }
 
 void DriverStream::finish_wait() {
-  busy_ = false;
+  timeline_->set_busy(false);
   support::counters.host_waits.add();
   device_.deferred().run_ready();
   faults_->throw_pending();

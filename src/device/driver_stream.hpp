@@ -45,7 +45,6 @@ class DriverStream final : public Stream {
   const bool owned_;
   const TimelinePtr timeline_;
   std::shared_ptr<FaultLog> faults_;
-  bool busy_ = false;  // something was queued since the last wait
 
   MemoryPtr control_;  // the workspace's counters, then the fault channel's claim
   MemoryPtr boards_, partials_;

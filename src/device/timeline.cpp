@@ -13,14 +13,14 @@ Timeline::Timeline(Driver& driver, Driver::StreamHandle handle, bool ended)
     : driver_(driver), handle_(handle), state_(ended ? State::Ended : State::Open) {}
 
 Fence Timeline::fence() {
-  if (has_ended()) return nullptr;
+  if (!busy_ || has_ended()) return nullptr;
   const std::lock_guard lock(mutex_);
   if (state_ != State::Open) return last_;
   return driver_.is_idle(handle_) ? nullptr : record_fence(driver_, handle_);
 }
 
 bool Timeline::is_idle() {
-  if (has_ended()) return true;
+  if (!busy_ || has_ended()) return true;
   const std::lock_guard lock(mutex_);
   return state_ == State::Open && driver_.is_idle(handle_);
 }

@@ -30,6 +30,9 @@ class Timeline {
   Timeline(Driver& driver, Driver::StreamHandle handle, bool ended);
 
   Driver::StreamHandle handle() const { return handle_; }
+  /// False from a wait until the next work. Then nothing here touches the handle, which users often destroy
+  /// right after a wait.
+  void set_busy(bool busy) { busy_.store(busy, std::memory_order_release); }
   /// Happens once all the work queued so far has ended. Events are recorded only here, when they are needed.
   Fence fence();
   bool is_idle();
@@ -46,6 +49,7 @@ class Timeline {
   Driver& driver_;
   const Driver::StreamHandle handle_;
   std::atomic<State> state_;
+  std::atomic<bool> busy_{true};
   std::mutex mutex_;  // keeps the handle valid while another thread uses it
   Fence last_;
 };

@@ -63,9 +63,11 @@ std::string load(Api& api) {
         version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
   }
 
-#define FUSEVEC_RESOLVE(name, version)                                                                     \
-  if (!resolve(find, "cu" #name, version, api.name)) return "the NVIDIA driver lacks cu" #name ": update " \
-                                                                                               "it";
+#define FUSEVEC_RESOLVE(name, version)               \
+  if (!resolve(find, "cu" #name, version, api.name)) \
+    return "the NVIDIA driver lacks cu" #name        \
+           ": update "                               \
+           "it";
   FUSEVEC_DRIVER_FUNCTIONS(FUSEVEC_RESOLVE)
 #undef FUSEVEC_RESOLVE
 
