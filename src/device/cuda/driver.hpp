@@ -6,8 +6,6 @@
 
 namespace fusevec::device::cuda {
 
-using device::Driver;
-
 /// At least one. Throws a DeviceError that says why there is none.
 int gpu_count();
 
