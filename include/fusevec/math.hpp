@@ -2,9 +2,19 @@
 
 // Element-wise functions. Those of <cmath> keep their names and meaning, and take integers as `double`.
 
+#include <cmath>
+
 #include "fusevec/elementwise.hpp"
 
 namespace fusevec {
+
+// On host numbers alone they are the standard library's, so that one formula serves both.
+using std::abs, std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::atanh, std::cbrt,
+    std::ceil, std::copysign, std::cos, std::cosh, std::erf, std::erfc, std::exp, std::exp2, std::expm1,
+    std::fabs, std::fdim, std::floor, std::fma, std::fmax, std::fmin, std::fmod, std::hypot, std::isfinite,
+    std::isinf, std::isnan, std::lgamma, std::log, std::log10, std::log1p, std::log2, std::nearbyint,
+    std::nextafter, std::pow, std::remainder, std::rint, std::round, std::signbit, std::sin, std::sinh,
+    std::sqrt, std::tan, std::tanh, std::tgamma, std::trunc;
 
 #define FUSEVEC_UNARY(name, op, takes, result)                                             \
   template <detail::Handle X>                                                              \
@@ -23,7 +33,7 @@ FUSEVEC_UNARY(sinh, Sinh, Numbers, T)
 FUSEVEC_UNARY(cosh, Cosh, Numbers, T)
 FUSEVEC_UNARY(tanh, Tanh, Numbers, T)
 FUSEVEC_UNARY(log10, Log10, Numbers, T)
-FUSEVEC_UNARY(rsqrt, Rsqrt, Reals, T)
+FUSEVEC_UNARY(rsqrt, Rsqrt, Numbers, T)
 FUSEVEC_UNARY(cbrt, Cbrt, Reals, T)
 FUSEVEC_UNARY(exp2, Exp2, Reals, T)
 FUSEVEC_UNARY(expm1, Expm1, Reals, T)
@@ -46,9 +56,9 @@ FUSEVEC_UNARY(trunc, Trunc, Reals, T)
 FUSEVEC_UNARY(round, Round, Reals, T)
 FUSEVEC_UNARY(rint, Rint, Reals, T)
 FUSEVEC_UNARY(nearbyint, Rint, Reals, T)
-FUSEVEC_UNARY(isnan, IsNan, Reals, bool)
-FUSEVEC_UNARY(isinf, IsInf, Reals, bool)
-FUSEVEC_UNARY(isfinite, IsFinite, Reals, bool)
+FUSEVEC_UNARY(isnan, IsNan, Numbers, bool)
+FUSEVEC_UNARY(isinf, IsInf, Numbers, bool)
+FUSEVEC_UNARY(isfinite, IsFinite, Numbers, bool)
 FUSEVEC_UNARY(signbit, SignBit, Reals, bool)
 #undef FUSEVEC_UNARY
 
@@ -97,7 +107,7 @@ auto abs(X x) {
 }
 
 /// `x * x`.
-template <detail::Handle X>
+template <detail::Operand X>
 auto square(X x) {
   X same = x;
   return std::move(x) * std::move(same);

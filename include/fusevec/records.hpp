@@ -36,6 +36,8 @@ detail::Lazy<S, Xs...> make(Xs... members) {
   }
 }
 
+using std::get;  // So that fv::get also takes the pairs and tuples that operations give.
+
 /// Member I of a record, or of each record in an array.
 template <std::size_t I, detail::Handle X>
 auto get(X x) {

@@ -24,7 +24,7 @@ Fields ordered_fields(Expr<T> x) {
 }  // namespace detail
 
 /// Combines `init` and the elements by `op(earlier, later)`, which must be associative. It keeps the type T.
-template <class T, class Init = Val<T>, class Op = std::plus<>>
+template <class T, class Init = T, class Op = std::plus<>>
 Val<T> reduce(Expr<T> x, Init init = {}, Op op = {}) {
   return detail::wrap<Val<T>>(detail::reduce(detail::fields_of(std::move(x)),
                                              detail::single_as<T, detail::Fit::Init>(std::move(init)),

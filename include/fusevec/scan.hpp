@@ -14,7 +14,7 @@ Expr<T> inclusive_scan(Expr<T> x, Op op = {}) {
 }
 
 /// Element i combines `init`, by default zero, and the elements before `x[i]`.
-template <class T, class Init = Val<T>, class Op = std::plus<>>
+template <class T, class Init = T, class Op = std::plus<>>
 Expr<T> exclusive_scan(Expr<T> x, Init init = {}, Op op = {}) {
   return detail::wrap<Expr<T>>(detail::exclusive_scan(
       detail::fields_of(std::move(x)), detail::single_as<T, detail::Fit::Init>(std::move(init)),
@@ -37,7 +37,7 @@ Expr<T> inclusive_scan_by_key(Expr<K> keys, Expr<T> values, Op op = {}, Equal eq
 }
 
 /// An exclusive scan that starts again from `init` wherever a key differs from the one before.
-template <class K, class T, class Init = Val<T>, class Op = std::plus<>, class Equal = std::equal_to<>>
+template <class K, class T, class Init = T, class Op = std::plus<>, class Equal = std::equal_to<>>
 Expr<T> exclusive_scan_by_key(Expr<K> keys, Expr<T> values, Init init = {}, Op op = {}, Equal equal = {}) {
   return detail::wrap<Expr<T>>(
       detail::exclusive_scan_by_key(detail::fields_of(std::move(keys)), detail::fields_of(std::move(values)),

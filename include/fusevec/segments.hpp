@@ -7,7 +7,7 @@
 namespace fusevec {
 
 /// `reduce` of each segment. An empty one gives `init`, by default zero.
-template <class T, class Init = Val<T>, class Op = std::plus<>>
+template <class T, class Init = T, class Op = std::plus<>>
 Expr<T> reduce_segments(Expr<T> x, detail::Indices segments, Init init = {}, Op op = {}) {
   detail::Fields fields = detail::fields_of(std::move(x));
   detail::Ref bounds = segments.beside(fields[0]);

@@ -121,7 +121,7 @@ class Vector : public Expr<T> {
   Vector(std::initializer_list<T> elements, const std::optional<Device>& device = {}) {
     detail::upload_range<T>(elements, device, detail::Access::refs(*this).data());
   }
-  template <detail::HostRange Range>
+  template <detail::RangeOf<T> Range>
   Vector(Range&& elements, const std::optional<Device>& device = {}) {
     detail::upload_range<T>(elements, device, detail::Access::refs(*this).data());
   }
@@ -170,7 +170,7 @@ class Vector : public Expr<T> {
     values = detail::overwrite(detail::fields_of(*this), offset, std::move(values));
     detail::store(*this, detail::wrap<Expr<T>>(values.data()));
   }
-  template <detail::HostRange Range = std::initializer_list<T>>
+  template <detail::RangeOf<T> Range = std::initializer_list<T>>
   void write(Index offset, Range&& elements) {
     write(offset, Vector(elements, this->device()));
   }

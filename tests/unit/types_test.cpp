@@ -75,6 +75,8 @@ GIVES(abs(v<C64>), Expr<float>);
 GIVES(abs(v<int8_t>), Expr<int8_t>);
 GIVES(isnan(v<half>), Expr<bool>);
 GIVES(fv::minimum(v<float>, 0), Expr<float>);
+GIVES(fv::sqrt(2.0F), float);
+GIVES(fv::get<1>(fv::run_lengths(v<int>)), Expr<Index>&&);
 
 // Accumulators
 GIVES(fv::sum(v<bool>), Val<int64_t>);
@@ -96,6 +98,7 @@ GIVES(fv::zip(v<int>, 1.0), Expr<std::tuple<int, double>>);
 GIVES(fv::unzip(v<Point>), std::tuple<Expr<float>, Expr<float>>);
 GIVES(fv::where(s<bool>, std::tuple(s<float>, 1), std::tuple(0, s<Index>)), Val<std::tuple<float, Index>>);
 GIVES(v<Point> < Point{}, Expr<bool>);
+GIVES(fv::exclusive_scan(v<Point>, {1, 2}, fv::maximum), Expr<Point>);
 
 // Evaluation keeps shapes
 GIVES(fv::evaluate(v<int> + 1, s<float>), std::tuple<Vector<int>, Scalar<float>>);
@@ -108,6 +111,7 @@ GIVES(Vector(v<int> * 2), Vector<int>);
 
 static_assert(std::is_nothrow_move_constructible_v<Vector<Body>> &&
               std::is_nothrow_move_assignable_v<Val<int>>);
+static_assert(!std::is_convertible_v<std::vector<Vector<bool>>, Vector<bool>>);
 static_assert(sizeof(Vector<float>) == sizeof(void*));
 static_assert(std::is_move_constructible_v<fv::Rng> && !std::is_copy_constructible_v<fv::Rng>);
 

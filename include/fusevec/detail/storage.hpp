@@ -20,6 +20,10 @@ concept HostRange = !Handle<std::remove_cvref_t<R>> && requires(R & range) {
 template <class R>
 using range_element_t = std::iter_value_t<decltype(std::ranges::begin(std::declval<R&>()))>;
 
+template <class R, class T>
+concept RangeOf =
+    HostRange<R> && !Handle<range_element_t<R>> && std::is_constructible_v<T, range_element_t<R>>;
+
 template <class T>
 using Buffer = std::unique_ptr<T[]>;
 
@@ -60,14 +64,10 @@ void upload_range(R& range, const std::optional<Device>& device, Ref* out) {
   auto next = std::ranges::begin(range);
   if constexpr (std::contiguous_iterator<decltype(next)> && std::is_same_v<T, U>) {
     detail::upload_elements<T>(std::to_address(next), n, device, out);
-  } else if constexpr (std::is_constructible_v<T, U>) {
+  } else {
     const Buffer<T> elements = detail::make_buffer<T>(n);
     for (Index i = 0; i < n; ++i, ++next) elements.get()[i] = static_cast<T>(*next);
     detail::upload_elements<T>(elements.get(), n, device, out);
-  } else {
-    static_assert(
-        never<R>,
-        "fusevec: the range's elements do not convert to the Vector's: make a Vector of their type");
   }
 }
 
