@@ -1,0 +1,57 @@
+set(cache FUSEVEC_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache)
+
+# add_example_test(NAME [SAYS regex] [DEVICE name] COMMAND ...)
+function(add_example_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "SAYS;DEVICE" "COMMAND")
+  if(NOT BUILD_TESTING)
+    return()
+  endif()
+  add_test(NAME examples.${name} COMMAND ${test_COMMAND})
+  set_tests_properties(examples.${name} PROPERTIES
+    LABELS examples ENVIRONMENT "${cache};FUSEVEC_DEVICE=${test_DEVICE}" SKIP_REGULAR_EXPRESSION "needs an NVIDIA GPU")
+  if(test_SAYS)
+    set_tests_properties(examples.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${test_SAYS}")
+  endif()
+endfunction()
+
+# Builds NAME.cpp, and tests it with the other arguments on the default device and on the simulator.
+function(add_example name)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE fusevec::fusevec)
+  target_compile_options(${name} PRIVATE -ffp-contract=off)  # So that the host's checks round as kernels do.
+  add_example_test(${name} COMMAND ${name} --plan ${ARGN})
+  add_example_test(${name}.simulator DEVICE simulator COMMAND ${name} ${ARGN})
+endfunction()
+
+add_example(quick_start 10000)
+add_example(poisson 20)
+add_example(pagerank 500)
+add_example(kmeans 3000 5 3)
+add_example(nbody 200 2)
+add_example(monte_carlo 5000 12)
+add_example(bfs 2000)
+add_example(group_by 20000)
+add_example(weld 20)
+add_example(mandelbrot 120)
+
+# Odd white space, bytes that are neither space nor letter, and no newline at the end.
+string(ASCII 1 11 control)
+set(text ${CMAKE_CURRENT_BINARY_DIR}/sample.txt)
+file(WRITE ${text} "one  two\r\n\tcafé — naïve\n\n${control}last")
+file(WRITE ${text}.empty "")
+add_example(word_count ${text})
+foreach(device cpu simulator)
+  add_example_test(word_count.counts.${device} DEVICE ${device} SAYS "^3 5 35\n$" COMMAND word_count ${text})
+endforeach()
+add_example_test(word_count.empty SAYS "^0 0 0\n$" COMMAND word_count ${text}.empty)
+add_example_test(word_count.missing SAYS "cannot open .*: No such file" COMMAND word_count ${text}.missing)
+add_example_test(word_count.folder SAYS "cannot read .*: Is a directory" COMMAND word_count .)
+add_example_test(bad_argument SAYS "SIDE must be a whole number from 1 to 20000, not '4x'" COMMAND poisson 4x)
+
+if(FUSEVEC_CUDA)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows it only from 3.25.2 on.
+  add_executable(cuda_interop cuda_interop.cu)
+  set_target_properties(cuda_interop PROPERTIES CUDA_STANDARD 20 CUDA_ARCHITECTURES 75-virtual)
+  target_link_libraries(cuda_interop PRIVATE fusevec::fusevec)
+  add_example_test(cuda_interop COMMAND cuda_interop --plan)
+endif()
