@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 target_link_options(fusevec PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 set_target_properties(fusevec PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map
-  # The Toolkit, and so NVRTC, is seldom on the loader's path.
+  # For dependencies outside the loader's path. NVRTC needs none: the library knows the Toolkit's folder.
   INSTALL_RPATH_USE_LINK_PATH ON)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fusevec)

@@ -1,0 +1,91 @@
+#include "measure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+namespace bench {
+namespace {
+
+Index size_of(const Platform& platform, const Column& column) {
+  Index size = column.size;
+  if (column.counted != nullptr) platform.download(&size, column.counted, sizeof size);
+  return size;
+}
+
+// Reads a column a piece at a time.
+class Reader {
+ public:
+  static constexpr Index piece = Index{1} << 18;
+
+  Reader(const Platform& platform, const Column& column) : platform_(platform), column_(column) {}
+
+  const std::vector<double>& read(Index first, Index count) {
+    raw_.resize(count * column_.element_bytes);
+    numbers_.resize(count);
+    platform_.download(raw_.data(), static_cast<const char*>(column_.data) + first * column_.element_bytes,
+                       raw_.size());
+    column_.widen(raw_.data(), count, numbers_.data());
+    return numbers_;
+  }
+
+ private:
+  const Platform& platform_;
+  const Column& column_;
+  std::vector<char> raw_;
+  std::vector<double> numbers_;
+};
+
+}  // namespace
+
+double host_seconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return samples[samples.size() / 2];
+}
+
+double typical_seconds(const Platform& platform, const Work& work, double budget) {
+  constexpr int wanted_samples = 21, fewest_samples = 3;
+  const double estimate = std::max(platform.seconds(work), 1e-6);
+  const int runs = std::max(1, static_cast<int>(budget / wanted_samples / estimate));
+  std::vector<double> samples(
+      std::clamp(static_cast<int>(budget / estimate), fewest_samples, wanted_samples));
+  for (double& sample : samples) {
+    sample = platform.seconds([&] {
+      for (int i = 0; i < runs; ++i) work();
+    });
+  }
+  return median(samples) / runs;
+}
+
+std::string disagreement(const Platform& platform, const std::vector<Column>& ours,
+                         const std::vector<Column>& theirs, const Tolerance& tolerance) {
+  if (ours.size() != theirs.size()) return fmt::format("{} results against {}", ours.size(), theirs.size());
+  for (std::size_t column = 0; column < ours.size(); ++column) {
+    const Index size = size_of(platform, ours[column]), their_size = size_of(platform, theirs[column]);
+    if (size != their_size)
+      return fmt::format("result {} has {} elements against {}", column, size, their_size);
+    Reader our_reader(platform, ours[column]), their_reader(platform, theirs[column]);
+    for (Index first = 0; first < size; first += Reader::piece) {
+      const Index count = std::min(Reader::piece, size - first);
+      const auto &a = our_reader.read(first, count), &b = their_reader.read(first, count);
+      const auto [x, y] = std::mismatch(a.begin(), a.end(), b.begin(), [&](double our, double their) {
+        return std::abs(our - their) <= tolerance.relative * std::abs(their) + tolerance.absolute;
+      });
+      if (x != a.end()) {
+        return fmt::format("result {} has {} against {} at position {}", column, *x, *y,
+                           first + (x - a.begin()));
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace bench

@@ -1,0 +1,86 @@
+#pragma once
+
+// What the scoreboard asks of fusevec's rivals. They see raw memory and nothing of the library.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+using Index = std::int64_t;
+
+/// The very memory that fusevec reads. data.hpp says what it holds.
+struct Inputs {
+  int n;
+  const float *x, *y, *z, *w;
+  const std::uint32_t *bits, *left, *right;
+  const int *small, *runs;
+  const Index *even_offsets, *skewed_offsets;
+  int segments, bodies;
+};
+
+/// One result, in the device's memory.
+struct Column {
+  template <class T>
+  Column(const T* elements, Index count, const Index* count_on_device = nullptr)
+      : data(elements),
+        size(count),
+        counted(count_on_device),
+        element_bytes(sizeof(T)),
+        widen(
+            [](const void* from, Index n, double* to) { std::copy_n(static_cast<const T*>(from), n, to); }) {}
+
+  const void* data;
+  Index size;
+  const Index* counted;  ///< Where the size is instead, if it depends on the data.
+  std::size_t element_bytes;
+  void (*widen)(const void* from, Index n, double* to);
+};
+
+/// A workload that is ready to run, and where it leaves its results.
+struct Entry {
+  std::function<void()> run;
+  std::vector<Column> results;
+};
+
+/// The inputs, and memory that lasts as long as an entry does, so that no peer is timed allocating.
+class Setup : public Inputs {
+ public:
+  using Allocate = std::function<std::shared_ptr<void>(std::size_t bytes)>;
+
+  Setup(const Inputs& inputs, void* native_stream, Allocate allocate)
+      : Inputs(inputs), stream(native_stream), allocate_(std::move(allocate)) {}
+
+  template <class T>
+  T* array(std::size_t count) {
+    return static_cast<T*>(memory_.emplace_back(allocate_(count * sizeof(T))).get());
+  }
+
+  void* stream;
+
+ private:
+  Allocate allocate_;
+  std::vector<std::shared_ptr<void>> memory_;
+};
+
+struct Peer {
+  std::string name;
+  std::map<std::string, std::function<Entry(Setup&)>> workloads;
+};
+
+Peer cub_peer();
+Peer cuda_peer();
+Peer thrust_peer();
+
+Peer openmp_peer();
+Peer standard_peer();
+Peer eigen_peer();
+Peer vqsort_peer();
+
+}  // namespace bench

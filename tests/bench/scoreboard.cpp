@@ -1,0 +1,152 @@
+// The tables of whole workloads: beside their peers, and over growing lengths.
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdio>
+#include <map>
+
+#include "modes.hpp"
+#include "workloads.hpp"
+
+namespace bench {
+namespace {
+
+std::vector<Workload> chosen(const std::vector<std::string>& names, Index n) {
+  std::vector<Workload> all = workloads(n);
+  if (!names.empty())
+    std::erase_if(all, [&](const Workload& one) { return std::ranges::count(names, one.name) == 0; });
+  return all;
+}
+
+// Runs a peer once and, if it agrees with `ours`, gives its run to `use`.
+void with_checked_peer(const Platform& platform, const Peer& peer, const Workload& workload, const Data& data,
+                       const Outcome& ours, const std::function<void(const Work&)>& use) {
+  Setup setup(data.pointers(), platform.stream.native_handle(), platform.allocate);
+  const Entry entry = peer.workloads.at(workload.name)(setup);
+  entry.run();
+  const std::string difference = disagreement(platform, ours.columns, entry.results, workload.tolerance);
+  if (!difference.empty()) throw std::runtime_error("fusevec and " + peer.name + " disagree: " + difference);
+  use(entry.run);
+}
+
+// One workload's failure should not cost the figures of the others.
+bool attempt(const Workload& workload, const Work& work) {
+  try {
+    work();
+    std::fflush(stdout);
+    return true;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{} FAILED: {}\n", workload.name, error.what());
+    return false;
+  }
+}
+
+double copy_bytes_per_second(const Platform& platform, const Data& data, double budget) {
+  const std::size_t bytes = data.n * sizeof(float);
+  const auto to = platform.allocate(bytes);
+  const float* from = data.x.data();
+  return 2.0 * static_cast<double>(bytes) /
+         typical_seconds(
+             platform, [&] { platform.copy(to.get(), from, bytes); }, budget);
+}
+
+double geometric_mean(const std::vector<double>& ratios) {
+  double logarithms = 0;
+  for (const double ratio : ratios) logarithms += std::log(ratio);
+  return std::exp(logarithms / static_cast<double>(ratios.size()));
+}
+
+}  // namespace
+
+bool print_scoreboard(const Platform& platform, const Options& options) {
+  const int log2_n = options.log2_n.value_or(platform.default_log2_n);
+  const Data data(Index{1} << log2_n);
+  const double bandwidth = copy_bytes_per_second(platform, data, options.budget);
+  fmt::print("{}, n = 2^{}, copy {:.1f} GB/s\n", platform.stream.device().description(), log2_n,
+             bandwidth / 1e9);
+  fmt::print("Median microseconds, and in brackets the peer's time over fusevec's.\n\n");
+  std::string heading = fmt::format("| {:15} | {:>10} | Of copy |", "Workload", "fusevec");
+  std::string rule = fmt::format("| {:-<15} | {:->10} | {:->7} |", "", ':', ':');
+  for (const Peer& peer : platform.peers) {
+    heading += fmt::format(" {:>18} |", peer.name);
+    rule += fmt::format(" {:->18} |", ':');
+  }
+  fmt::print("{}\n{}\n", heading, rule);
+
+  bool right = true;
+  std::map<std::string, std::vector<double>> ratios;
+  for (const Workload& workload : chosen(options.names, data.n)) {
+    right &= attempt(workload, [&] {
+      std::map<std::string, double> peer_seconds;
+      const Outcome ours = workload.outcome(data);
+      for (const Peer& peer : platform.peers) {
+        if (!peer.workloads.contains(workload.name)) continue;
+        with_checked_peer(platform, peer, workload, data, ours, [&](const Work& run) {
+          peer_seconds[peer.name] = typical_seconds(platform, run, options.budget);
+        });
+      }
+      if (peer_seconds.empty()) throw std::runtime_error("no peer can check it");
+
+      const double seconds = typical_seconds(
+          platform, [&] { workload.run(data); }, options.budget);
+      const double share = workload.bytes * static_cast<double>(data.n) / seconds / bandwidth;
+      fmt::print("| {:15} | {:10.1f} | {:>7} |", workload.name, seconds * 1e6,
+                 share > 0 ? fmt::format("{:.0f}%", 100 * share) : "");
+      for (const Peer& peer : platform.peers) {
+        std::string cell;
+        if (const auto found = peer_seconds.find(peer.name); found != peer_seconds.end()) {
+          ratios[peer.name].push_back(found->second / seconds);
+          cell = fmt::format("{:.1f} ({:.2f}x)", found->second * 1e6, found->second / seconds);
+        }
+        fmt::print(" {:>18} |", cell);
+      }
+      fmt::print("\n");
+    });
+  }
+
+  fmt::print("| {:15} | {:10} | {:7} |", "geometric mean", "", "");
+  for (const Peer& peer : platform.peers) {
+    const auto& own = ratios[peer.name];
+    fmt::print(" {:>18} |", own.empty() ? "" : fmt::format("({:.2f}x)", geometric_mean(own)));
+  }
+  fmt::print("\n");
+  return right;
+}
+
+bool print_growth(const Platform& platform, const Options& options) {
+  std::vector<std::string> names = options.names;
+  if (names.empty()) names = {"triad", "sum", "scan", "filter", "histogram", "reduce_by_key", "sort"};
+  const int last = options.log2_n.value_or(platform.growth_last_log2_n);
+  fmt::print("{}\nPicoseconds for each element.\n\n| n    |", platform.stream.device().description());
+  std::string rule = "| ---- |";
+  for (const Workload& workload : chosen(names, 0)) {
+    fmt::print(" {:>13} |", workload.name);
+    rule += fmt::format(" {:->13} |", ':');
+  }
+  fmt::print("\n{}\n", rule);
+
+  bool right = true;
+  for (int log2_n = std::min(platform.growth_first_log2_n, last); log2_n <= last; ++log2_n) {
+    const Data data(Index{1} << log2_n);
+    fmt::print("| 2^{:<2} |", log2_n);
+    for (const Workload& workload : chosen(names, data.n)) {
+      std::string cell = "failed";
+      right &= attempt(workload, [&] {
+        platform.stream.device().trim();
+        const auto peer = std::ranges::find_if(
+            platform.peers, [&](const Peer& one) { return one.workloads.contains(workload.name); });
+        if (peer == platform.peers.end()) throw std::runtime_error("no peer can check it");
+        with_checked_peer(platform, *peer, workload, data, workload.outcome(data), [](const Work&) {});
+        const double seconds = typical_seconds(
+            platform, [&] { workload.run(data); }, options.budget);
+        cell = fmt::format("{:.2f}", seconds * 1e12 / static_cast<double>(data.n));
+      });
+      fmt::print(" {:>13} |", cell);
+    }
+    fmt::print("\n");
+  }
+  return right;
+}
+
+}  // namespace bench

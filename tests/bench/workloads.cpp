@@ -1,0 +1,139 @@
+#include "workloads.hpp"
+
+#include <cmath>
+#include <tuple>
+
+#include "peers/formulas.hpp"
+
+namespace bench {
+namespace {
+
+template <class T>
+void add(Outcome& outcome, const fv::Vector<T>& result) {
+  const Index size = result.size();
+  outcome.owners.emplace_back(result);
+  outcome.columns.emplace_back(result.data(), size);
+}
+
+template <class T>
+void add(Outcome& outcome, const fv::Scalar<T>& result) {
+  add(outcome, fv::Vector<T>{result.get()});
+}
+
+// `build` gives an expression, or a pair or tuple of them.
+template <class Build>
+Workload define(const char* name, double bytes, Tolerance tolerance, Build build) {
+  const auto outcome = [=](const Data& data) {
+    Outcome all;
+    const auto results = fv::evaluate(build(data));
+    if constexpr (requires { std::tuple_size<decltype(build(data))>::value; }) {
+      std::apply([&](const auto&... result) { (add(all, result), ...); }, results);
+    } else {
+      add(all, results);
+    }
+    return all;
+  };
+  return {name,      bytes,
+          tolerance, [=](const Data& data) { fv::evaluate(build(data)); },
+          outcome,   [=](const Data& data) { return fv::explain(build(data)); }};
+}
+
+auto black_scholes(const Data& d) {
+  const auto cdf = [](const fv::Expr<float>& value) { return 0.5f + 0.5f * fv::erf(value * root_half); };
+  const auto spot = 5 + 25 * d.x, strike = 1 + 99 * d.y, years = 0.25f + 9.75f * d.z;
+  const auto deviation = volatility * fv::sqrt(years), present = strike * fv::exp(-rate * years);
+  const auto d1 = (fv::log(spot / strike) + drift * years) / deviation;
+  const auto call = spot * cdf(d1) - present * cdf(d1 - deviation);
+  return std::pair{call, call - spot + present};
+}
+
+auto stats(const Data& d) {
+  const auto difference = d.x - d.y;
+  return std::tuple{fv::sum(difference), fv::sum(fv::square(difference)), fv::min(difference),
+                    fv::max(difference)};
+}
+
+auto softmax(const Data& d) {
+  const auto weights = fv::exp(d.x - fv::max(d.x));
+  return weights / fv::sum(weights);
+}
+
+auto histogram(float scale) {
+  return [=](const Data& d) { return fv::bincount(fv::cast<int>(d.x * d.y * scale), bins); };
+}
+
+auto rows(Index wanted_width) {
+  return [=](const Data& d) {
+    const Index width = std::min(wanted_width, d.n);
+    return fv::reduce_segments(fv::slice(d.x, 0, d.n / width * width), width, 0.0f, std::plus<>{});
+  };
+}
+
+auto nbody(const Data& d) {
+  const auto x = fv::slice(d.x, 0, d.bodies), y = fv::slice(d.y, 0, d.bodies);
+  const auto z = fv::slice(d.z, 0, d.bodies), mass = fv::slice(d.w, 0, d.bodies);
+  const auto [ax, ay, az] = fv::unzip(fv::map(x, y, z, [&](auto px, auto py, auto pz) {
+    return fv::fold(0, d.bodies, std::tuple{0.0f, 0.0f, 0.0f}, [&](auto total, auto j) {
+      const auto dx = x[j] - px, dy = y[j] - py, dz = z[j] - pz;
+      const auto squared = dx * dx + dy * dy + dz * dz + softening;
+      const auto factor = mass[j] / (squared * fv::sqrt(squared));
+      const auto [sx, sy, sz] = total;
+      return std::tuple{sx + dx * factor, sy + dy * factor, sz + dz * factor};
+    });
+  }));
+  const auto count = static_cast<float>(d.bodies);
+  return std::tuple{ax / count, ay / count, az / count};
+}
+
+// The points inside the circle: four times their share is pi.
+auto pi(const Data& d) {
+  fv::Rng rng(7);
+  const auto x = rng.uniform<float>(d.n), y = rng.uniform<float>(d.n);
+  return fv::count(x * x + y * y < 1);
+}
+
+}  // namespace
+
+std::vector<Workload> workloads(Index n) {
+  // Peers group their sums otherwise, have their own math functions and draw other random numbers.
+  const Tolerance exact, rounded{1e-5}, summed{1e-4};
+  const Tolerance cancelling{1e-4, 1e-5 * std::sqrt(n)}, five_sigma{0, 3 * std::sqrt(n)};
+  return {
+      define("triad", 12, rounded, [](const Data& d) { return 2.5f * d.x + d.y; }),
+      define("black_scholes", 20, {0, 2e-4}, black_scholes),
+      define("sum", 4, summed, [](const Data& d) { return fv::sum(d.x); }),
+      define("stats", 8, cancelling, stats),
+      define("softmax", 12, summed, softmax),
+      define("query", 16, summed,
+             [](const Data& d) {
+               return fv::sum(fv::filter(d.w * d.y, d.x < 0.5f && d.y > 0.2f && d.z < 0.7f));
+             }),
+      define("scan", 8, summed, [](const Data& d) { return fv::inclusive_scan(d.x); }),
+      define("drawdown", 4, exact,
+             [](const Data& d) { return fv::max(fv::inclusive_scan(d.x, fv::maximum) - d.x); }),
+      define("filter", 10, exact, [](const Data& d) { return fv::filter(d.x * d.y, d.x > 0.5f); }),
+      define("histogram", 8, exact, histogram(even_scale)),
+      define("histogram_hot", 8, exact, histogram(hot_scale)),
+      define("reduce_by_key", 12 + 8.0 / 37, rounded,
+             [](const Data& d) { return fv::reduce_by_key(d.runs, d.x * d.y); }),
+      define("segments_even", 4 + 12.0 / 128, rounded,
+             [](const Data& d) { return fv::reduce_segments(d.x, d.even_offsets, 0.0f, std::plus<>{}); }),
+      define("segments_skewed", 4 + 12.0 / 128, summed,
+             [](const Data& d) { return fv::reduce_segments(d.x, d.skewed_offsets, 0.0f, std::plus<>{}); }),
+      define("rows_3", 4 + 4.0 / 3, rounded, rows(3)),
+      define("rows_1000", 4, summed, rows(1000)),
+      define("rows_10m", 4, summed, rows(10'000'000)),
+      define("sort", 0, exact, [](const Data& d) { return fv::sort(d.bits); }),
+      define("sort_pairs", 0, exact, [](const Data& d) { return fv::sort_by_key(d.small, d.x); }),
+      define("sort_comparator", 0, exact,
+             [](const Data& d) {
+               return fv::sort(d.bits,
+                               [](auto a, auto b) { return (a & compared_bits) < (b & compared_bits); });
+             }),
+      define("merge", 8, exact, [](const Data& d) { return fv::merge(d.left, d.right); }),
+      define("nbody", 0, {1e-4, 1e-4}, nbody),
+      define("pi", 0, five_sigma, pi),
+  };
+}
+
+}  // namespace bench
