@@ -6,6 +6,9 @@
 
 namespace fusevec::device::simulator {
 
+/// The most shared memory that a block can have, as on the smallest recent GPUs.
+inline constexpr int shared_limit = 99 * 1024;
+
 /// Builds `source` with the host compiler, or takes it from the disk cache. Throws CompileError.
 KernelPtr compile_for_host(const Source& source);
 

@@ -5,12 +5,12 @@
 
 #include "device/device.hpp"
 #include "device/simulator/abi.hpp"
+#include "device/simulator/executor.hpp"
 #include "jit/shared_object.hpp"
 
 namespace fusevec::device::simulator {
 
-/// The most shared memory that a block can have, as on the smallest recent GPUs.
-inline constexpr int shared_limit = 99 * 1024;
+
 
 /// CUDA source, built by the host compiler between the two halves of the shim.
 class Program final : public Kernel, public std::enable_shared_from_this<Program> {

@@ -1,0 +1,258 @@
+// Launches users' For and Kernel text.
+
+#include "fusevec/detail/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+
+#include "codegen/text_launch.hpp"
+#include "device/simulator/executor.hpp"
+#include "fusevec/detail/runtime.hpp"
+#include "ops/text.hpp"
+#include "runtime/block.hpp"
+#include "runtime/context.hpp"
+#include "runtime/device_access.hpp"
+#include "runtime/memory.hpp"
+
+namespace fusevec::detail {
+
+using codegen::LaunchParameter;
+using codegen::Passing;
+using graph::Kind;
+using Language = plan::Target::Language;
+
+class LaunchText {
+ public:
+  /// All that one compiled kernel depends on, beside the text.
+  struct Variant {
+    device::Device* device;
+    std::vector<LaunchParameter> parameters;
+    int max_threads;
+    bool fast_math;
+
+    bool operator==(const Variant&) const = default;
+  };
+
+  explicit LaunchText(codegen::LaunchText text)
+      : text(std::move(text)),
+        name(fmt::format("{}({})", this->text.owner(), fmt::join(this->text.names, ", "))) {}
+
+  device::KernelPtr kernel(Variant variant) {
+    {
+      const std::lock_guard lock(mutex_);
+      for (const auto& [known, kernel] : kernels_) {
+        if (known == variant) return kernel;
+      }
+    }
+    device::KernelPtr kernel = compile(variant);
+    const std::lock_guard lock(mutex_);
+    if (kernels_.size() == max_variants) kernels_.pop_back();
+    kernels_.emplace_front(std::move(variant), kernel);
+    return kernel;
+  }
+
+  const codegen::LaunchText text;
+  const std::string name;
+
+ private:
+  static constexpr std::size_t max_variants = 64;
+
+  device::KernelPtr compile(const Variant& variant) const {
+    const device::Source source{codegen::launch_source(text, variant.parameters, variant.max_threads),
+                                variant.max_threads == 0 ? Language::Cpu : Language::Cuda, variant.fast_math,
+                                name};
+    try {
+      return variant.device->load(source);
+    } catch (const CompileError& error) {
+      codegen::rethrow_with_user_lines(error, text);
+    }
+  }
+
+  std::mutex mutex_;
+  std::deque<std::pair<Variant, device::KernelPtr>> kernels_;
+};
+
+namespace {
+
+constexpr Index max_grid_x = (Index{1} << 31) - 1;
+
+Ref& node_of(TextArgument& argument) {
+  return argument.output != nullptr ? *argument.output : argument.input;
+}
+
+// Checks the arguments, and gives the device that holds them, if any does.
+const graph::Place* place_of(const LaunchText& launch, std::span<TextArgument> arguments) {
+  if (arguments.size() != launch.text.names.size()) {
+    throw ValueError(
+        fmt::format("{}: it has {} parameters, but was launched with {} arguments; pass one for each",
+                    launch.name, launch.text.names.size(), arguments.size()));
+  }
+  const graph::Place* place = nullptr;
+  for (TextArgument& argument : arguments) {
+    const graph::Place* own = node_of(argument) ? graph::node(node_of(argument)).place : nullptr;
+    if (own != nullptr && place != nullptr && own != place) {
+      throw ValueError(
+          fmt::format("{}: the arguments are on different devices, {} and {}; move one with to(device)",
+                      launch.name, place->label(), own->label()));
+    }
+    if (own != nullptr) place = own;
+  }
+  return place;
+}
+
+// A Val that only holds a host number is passed as that number, which saves a kernel.
+Passing choose_passing(TextArgument& argument) {
+  if (argument.output != nullptr) return Passing::Output;
+  if (!argument.input) return Passing::Number;
+  const graph::Node& input = graph::node(argument.input);
+  if (input.shape.array) return Passing::Span;
+  if (input.shape.kind != Kind::Argument && input.shape.kind != Kind::Literal) return Passing::Value;
+  std::memcpy(argument.bytes.data(), &input.bits, sizeof input.bits);
+  argument.input = {};
+  return Passing::Number;
+}
+
+// Inputs keep their nodes meanwhile, so one that is also an output still shows the old contents.
+void prepare(std::span<TextArgument> arguments, device::Device& device) {
+  std::vector<Ref*> lazy;
+  Fields roots;
+  for (TextArgument& argument : arguments) {
+    Ref& ref = node_of(argument);
+    if (!ref || graph::node(ref).shape.kind == Kind::Buffer) continue;
+    lazy.push_back(&ref);
+    roots.push_back(ref);
+  }
+  if (!roots.empty()) {
+    // Those with no operand on a device go where the other arguments are.
+    const Scope scope({.device = DeviceAccess::handle(device)});
+    evaluate(roots);
+    for (std::size_t i = 0; i < lazy.size(); ++i) *lazy[i] = std::move(roots[i]);
+  }
+  for (TextArgument& argument : arguments) {
+    if (argument.output != nullptr) runtime::unshare(*argument.output);
+  }
+}
+
+/// Lays out a kernel's parameter, and orders the stream after other work on the memory that it names.
+class Packer {
+ public:
+  explicit Packer(device::Stream& stream) : stream_(stream) {}
+
+  void add(const void* bytes, std::size_t size) {
+    const std::size_t first = words_.size();
+    words_.resize(first + (size + 7) / 8);
+    std::memcpy(&words_[first], bytes, size);
+  }
+
+  void add_address(const Ref& buffer, device::Access access) {
+    const std::byte* address = nullptr;
+    if (device::MemoryPtr memory = buffer ? runtime::block_of(graph::node(buffer)).memory() : nullptr) {
+      stream_.use(*memory, access);
+      address = memory->address() + graph::node(buffer).bits * graph::size_of(graph::type_of(buffer));
+      held_.push_back(std::move(memory));
+    }
+    add(&address, sizeof address);
+  }
+
+  void add_argument(TextArgument& argument, Passing passing) {
+    if (passing == Passing::Number) return add(argument.bytes.data(), graph::size_of(argument.type));
+    const Ref& buffer = node_of(argument);
+    add_address(buffer, passing == Passing::Output ? device::Access::Write : device::Access::Read);
+    if (passing == Passing::Value) return;
+    const graph::Length length =
+        graph::is_array(buffer) ? graph::length_of(buffer) : graph::Length{.bound = 1};
+    add(&length.bound, sizeof length.bound);
+    add_address(length.device, device::Access::Read);
+  }
+
+  std::span<const std::byte> bytes() const { return std::as_bytes(std::span(words_)); }
+
+ private:
+  device::Stream& stream_;
+  std::vector<std::uint64_t> words_;
+  std::vector<device::MemoryPtr> held_;
+};
+
+void run(LaunchText& text, const runtime::Context& context, device::Launch launch, int max_threads,
+         Index count, std::span<TextArgument> arguments) {
+  std::vector<LaunchParameter> parameters;
+  for (TextArgument& argument : arguments) parameters.push_back({argument.type, choose_passing(argument)});
+  const device::KernelPtr kernel = text.kernel({&context.device, parameters, max_threads, context.fast_math});
+  prepare(arguments, context.device);
+
+  const std::lock_guard lock(context.stream.mutex());
+  Packer packer(context.stream);
+  const device::FaultChannel channel = context.stream.fault_channel();
+  packer.add(&channel, sizeof channel);
+  packer.add(&count, sizeof count);
+  for (std::size_t i = 0; i < arguments.size(); ++i) packer.add_argument(arguments[i], parameters[i].passing);
+  launch.arguments = packer.bytes();
+  launch.name = text.name.c_str();
+  context.stream.launch(*kernel, launch);
+}
+
+std::uint32_t checked_size(const LaunchText& text, std::string_view what, Index value, Index low,
+                           Index high) {
+  if (value < 0)
+    throw ShapeError(
+        fmt::format("{}: {} is {}, which is negative; pass {} or more", text.name, what, value, low));
+  if (value >= low && value <= high) return static_cast<std::uint32_t>(value);
+  throw ValueError(fmt::format("{}: {} is {}, past the device's limit; pass from {} to {}", text.name, what,
+                               value, low, high));
+}
+
+}  // namespace
+
+std::shared_ptr<LaunchText> make_for(std::vector<std::string> names, std::string index, std::string body,
+                                     std::string preamble) {
+  names.push_back(index);
+  ops::check_parameter_names("For", names);
+  names.pop_back();
+  return std::make_shared<LaunchText>(
+      codegen::LaunchText{std::move(names), std::move(index), std::move(body), std::move(preamble)});
+}
+
+std::shared_ptr<LaunchText> make_kernel(std::vector<std::string> names, std::string body,
+                                        std::string preamble) {
+  ops::check_parameter_names("Kernel", names);
+  return std::make_shared<LaunchText>(
+      codegen::LaunchText{std::move(names), "", std::move(body), std::move(preamble)});
+}
+
+void launch_for(LaunchText& text, Index n, std::span<TextArgument> arguments) {
+  const runtime::Context context = runtime::current_context(place_of(text, arguments));
+  if (n < 0) throw ShapeError(fmt::format("{}: the count {} is negative; pass zero or more", text.name, n));
+  if (n > graph::max_length)
+    throw ValueError(
+        fmt::format("{}: the count {} is past the limit of 2^48; launch it in parts", text.name, n));
+  if (n == 0) return;
+  if (context.device.target().language == Language::Cpu) return run(text, context, {}, 0, n, arguments);
+  constexpr int threads = codegen::for_block_size;
+  const auto blocks = static_cast<std::uint32_t>(std::min((n + threads - 1) / threads, max_grid_x));
+  run(text, context, {.grid = {blocks, 1, 1}, .block = {threads, 1, 1}}, threads, n, arguments);
+}
+
+void launch_kernel(LaunchText& text, const TextShape& shape, std::span<TextArgument> arguments) {
+  const runtime::Context context = runtime::current_context(place_of(text, arguments));
+  const plan::Target& target = context.device.target();
+  const int shared_limit =
+      target.language == Language::Cuda ? target.shared_bytes : device::simulator::shared_limit;
+  const device::Launch launch{
+      .grid = {checked_size(text, "grid.x", shape.grid[0], 0, max_grid_x),
+               checked_size(text, "grid.y", shape.grid[1], 0, 65535),
+               checked_size(text, "grid.z", shape.grid[2], 0, 65535)},
+      .block = {checked_size(text, "block.x", shape.block[0], 1, 1024),
+                checked_size(text, "block.y", shape.block[1], 1, 1024),
+                checked_size(text, "block.z", shape.block[2], 1, 64)},
+      .shared_bytes = checked_size(text, "shared_bytes", shape.shared_bytes, 0, shared_limit)};
+  const auto threads = checked_size(text, "the number of threads in a block",
+                                    shape.block[0] * shape.block[1] * shape.block[2], 1, 1024);
+  if (std::count(launch.grid.begin(), launch.grid.end(), 0U) > 0) return;
+  // Up to 256 threads may each have all the registers that a GPU allows; more must be compiled to use fewer.
+  run(text, context, launch, target.architecture != 0 && threads <= 256 ? 256 : 1024, 0, arguments);
+}
+
+}  // namespace fusevec::detail
