@@ -17,6 +17,9 @@ if(Eigen3_FOUND AND OpenMP_FOUND)
   add_executable(scoreboard_cpu EXCLUDE_FROM_ALL platform_cpu.cpp
     peers/eigen.cpp peers/openmp.cpp peers/openmp_merge.cpp peers/standard.cpp peers/vqsort.cpp)
   target_compile_options(scoreboard_cpu PRIVATE -O3 -march=native -fno-math-errno -fno-trapping-math)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(scoreboard_cpu PRIVATE -mprefer-vector-width=512)  # As fusevec's kernels are built.
+  endif()
   target_compile_definitions(scoreboard_cpu PRIVATE NDEBUG)
   target_link_libraries(scoreboard_cpu PRIVATE bench_driver Eigen3::Eigen OpenMP::OpenMP_CXX hwy::hwy_contrib)
   # g++ 12 warns about its own AVX-512 header.

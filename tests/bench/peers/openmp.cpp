@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 // glibc declares its vector versions only under -ffast-math.
@@ -35,7 +36,7 @@ Entry black_scholes(Setup& in) {
 
 Entry sum(Setup& in) {
   auto* out = in.array<float>(1);
-  return {[=, &in] { *out = parallel_sum(in.n, [x = in.x](int i) { return x[i]; }); }, {{out, 1}}};
+  return {[=, &in] { *out = parallel_sum(in.n, [x = in.x](Index i) { return x[i]; }); }, {{out, 1}}};
 }
 
 Entry stats(Setup& in) {
@@ -45,18 +46,18 @@ Entry stats(Setup& in) {
     float low = INFINITY, high = -INFINITY;
 #pragma omp parallel for reduction(+ : total, squares) reduction(min : low) reduction(max : high)
     for (int first = 0; first < n; first += block) {
-      const int last = std::min(first + block, n);
-      float subtotal = 0, subsquares = 0;
-#pragma omp simd reduction(+ : subtotal, subsquares) reduction(min : low) reduction(max : high)
-      for (int i = first; i < last; ++i) {
+      Lanes sums{}, square_sums{}, lows = filled(low), highs = filled(high);
+      in_lanes(first, std::min(first + block, n), [&](Index i, int lane) {
         const float d = x[i] - y[i];
-        subtotal += d;
-        subsquares += d * d;
-        low = low < d ? low : d;
-        high = high > d ? high : d;
-      }
-      total += subtotal;
-      squares += subsquares;
+        sums[lane] += d;
+        square_sums[lane] += d * d;
+        lows[lane] = lows[lane] < d ? lows[lane] : d;
+        highs[lane] = highs[lane] > d ? highs[lane] : d;
+      });
+      total += total_of(sums);
+      squares += total_of(square_sums);
+      low = std::ranges::min(lows);
+      high = std::ranges::max(highs);
     }
     std::ranges::copy(std::initializer_list<double>{total, squares, low, high}, out);
   };
@@ -68,7 +69,7 @@ Entry softmax(Setup& in) {
   const auto run = [=, n = in.n, x = in.x] {
     const float top =
         std::ranges::max(over_parts(n, [=](int begin, int end, int) { return largest(x, begin, end); }));
-    const float total = parallel_sum(n, [=](int i) { return out[i] = expf(x[i] - top); });
+    const float total = parallel_sum(n, [=](Index i) { return out[i] = expf(x[i] - top); });
     for_each(n, [=](int i) { out[i] /= total; });
   };
   return {run, {{out, in.n}}};
@@ -76,7 +77,7 @@ Entry softmax(Setup& in) {
 
 Entry query(Setup& in) {
   auto* out = in.array<float>(1);
-  const auto element = [x = in.x, y = in.y, z = in.z, w = in.w](int i) {
+  const auto element = [x = in.x, y = in.y, z = in.z, w = in.w](Index i) {
     const float amount = w[i] * y[i];
     return is_wanted(x[i], y[i], z[i]) ? amount : 0.0f;
   };
@@ -87,22 +88,23 @@ Entry scan(Setup& in) {
   auto* out = in.array<float>(in.n);
   const auto run = [=, n = in.n, x = in.x] {
     auto carries = over_parts(
-        n, [=](int begin, int end, int) { return add_up(begin, end, [=](int i) { return x[i]; }); });
+        n, [=](int begin, int end, int) { return add_up(begin, end, [=](Index i) { return x[i]; }); });
     to_starts(carries);
     over_parts(n, [&](int begin, int end, int part) {
+      using Eight = float __attribute__((vector_size(32)));
       double carry = carries[part];
-      for (int first = begin; first < end; first += block) {
-        const int last = std::min(first + block, end);
-        const auto base = static_cast<float>(carry);
-        float running = 0;
-#pragma omp simd reduction(inscan, + : running)
-        for (int i = first; i < last; ++i) {
-          running += x[i];
-#pragma omp scan inclusive(running)
-          out[i] = base + running;
-        }
-        carry += running;
+      int i = begin;
+      for (; i + 8 <= end; i += 8) {
+        Eight sums;
+        std::memcpy(&sums, x + i, sizeof sums);
+        sums += __builtin_shufflevector(sums, Eight{}, 8, 0, 1, 2, 3, 4, 5, 6);
+        sums += __builtin_shufflevector(sums, Eight{}, 8, 8, 0, 1, 2, 3, 4, 5);
+        sums += __builtin_shufflevector(sums, Eight{}, 8, 8, 8, 8, 0, 1, 2, 3);
+        const Eight results = sums + static_cast<float>(carry);
+        std::memcpy(out + i, &results, sizeof results);
+        carry += sums[7];
       }
+      for (; i < end; ++i) out[i] = static_cast<float>(carry += x[i]);
       return carry;
     });
   };
@@ -222,10 +224,7 @@ Entry segments(Setup& in, int count, Start start) {
         if (end - begin < short_limit) {
           out[i] = std::accumulate(x + begin, x + end, 0.0f);
         } else if (end - begin < long_limit) {
-          float total = 0;
-#pragma omp simd reduction(+ : total)
-          for (int j = begin; j < end; ++j) total += x[j];
-          out[i] = total;
+          out[i] = static_cast<float>(add_up(begin, end, [=](Index j) { return x[j]; }));
         } else {
           long_ones.push_back(i);
         }
@@ -234,7 +233,7 @@ Entry segments(Setup& in, int count, Start start) {
     });
     for (const auto& long_ones : postponed) {
       for (const int i : long_ones) {
-        out[i] = parallel_sum(start(i + 1) - start(i), [row = x + start(i)](int j) { return row[j]; });
+        out[i] = parallel_sum(start(i + 1) - start(i), [row = x + start(i)](Index j) { return row[j]; });
       }
     }
   };
@@ -256,17 +255,17 @@ Entry nbody(Setup& in) {
   const auto run = [=, x = in.x, y = in.y, z = in.z, mass = in.w] {
 #pragma omp parallel for schedule(static)
     for (int i = 0; i < n; ++i) {
-      float sx = 0, sy = 0, sz = 0;
-#pragma omp simd reduction(+ : sx, sy, sz)
-      for (int j = 0; j < n; ++j) {
-        const float dx = x[j] - x[i], dy = y[j] - y[i], dz = z[j] - z[i], factor = pull(dx, dy, dz, mass[j]);
-        sx += dx * factor;
-        sy += dy * factor;
-        sz += dz * factor;
-      }
-      ax[i] = sx / static_cast<float>(n);
-      ay[i] = sy / static_cast<float>(n);
-      az[i] = sz / static_cast<float>(n);
+      const float px = x[i], py = y[i], pz = z[i];
+      Lanes sx{}, sy{}, sz{};
+      in_lanes(0, n, [&](Index j, int lane) {
+        const float dx = x[j] - px, dy = y[j] - py, dz = z[j] - pz, factor = pull(dx, dy, dz, mass[j]);
+        sx[lane] += dx * factor;
+        sy[lane] += dy * factor;
+        sz[lane] += dz * factor;
+      });
+      ax[i] = total_of(sx) / static_cast<float>(n);
+      ay[i] = total_of(sy) / static_cast<float>(n);
+      az[i] = total_of(sz) / static_cast<float>(n);
     }
   };
   return {run, {{ax, n}, {ay, n}, {az, n}}};

@@ -4,6 +4,7 @@
 
 #include <omp.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -21,24 +22,44 @@ void for_each(int n, Body body) {
   for (int i = 0; i < n; ++i) body(i);
 }
 
+/// Accumulators side by side. g++ keeps these in registers, and those of `omp simd reduction` in memory.
+inline constexpr int lane_count = 16;
+using Lanes = std::array<float, lane_count>;
+
+/// Calls `step(i, lane)` for each position, a whole row of lanes at a time.
+template <class Step>
+[[gnu::always_inline]] inline void in_lanes(int begin, int end, Step step) {
+  Index first = begin;
+  for (; first + lane_count <= end; first += lane_count) {
+#pragma omp simd
+    for (int lane = 0; lane < lane_count; ++lane) step(first + lane, lane);
+  }
+  for (int lane = 0; lane < end - first; ++lane) step(first + lane, lane);
+}
+
+inline Lanes filled(float value) {
+  Lanes lanes;
+  lanes.fill(value);
+  return lanes;
+}
+
+inline float total_of(const Lanes& lanes) { return std::reduce(lanes.begin(), lanes.end()); }
+
 template <class Element>
 double add_up(int begin, int end, Element element) {
   double total = 0;
   for (int first = begin; first < end; first += block) {
-    const int last = std::min(first + block, end);
-    float subtotal = 0;
-#pragma omp simd simdlen(32) reduction(+ : subtotal)
-    for (int i = first; i < last; ++i) subtotal += element(i);
-    total += subtotal;
+    Lanes sums{};
+    in_lanes(first, std::min(first + block, end), [&](Index i, int lane) { sums[lane] += element(i); });
+    total += total_of(sums);
   }
   return total;
 }
 
 inline float largest(const float* x, int begin, int end) {
-  float top = -INFINITY;
-#pragma omp simd reduction(max : top)
-  for (int i = begin; i < end; ++i) top = top > x[i] ? top : x[i];
-  return top;
+  Lanes tops = filled(-INFINITY);
+  in_lanes(begin, end, [&](Index i, int lane) { tops[lane] = tops[lane] > x[i] ? tops[lane] : x[i]; });
+  return std::ranges::max(tops);
 }
 
 inline int part_count() { return omp_get_max_threads(); }
