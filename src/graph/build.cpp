@@ -103,8 +103,10 @@ Ref conversion(Op op, Ref a, Type to) {
 
 Ref make_broadcast(Ref x, const Length& length, std::string_view name) {
   if (is_array(x)) {
-    const Length own = length_of(x);
+    // Not length_of: the planner tells lengths apart by what each node was built with.
+    const Length& own = node(x).length;
     if (own.bound == length.bound && own.device == length.device) return x;
+    if (!length.device && node(x).shape.kind == Kind::Buffer) return make_buffer_slice(x, 0, length.bound);
   }
   return finish_array(draft_over(Kind::Broadcast, fields_of(std::move(x))), length, name);
 }

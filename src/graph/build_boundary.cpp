@@ -18,14 +18,14 @@ Draft draft_several(Kind kind, const Trace* trace, std::initializer_list<const F
   return fresh;
 }
 
-/// The results of `several` from number `first` on, one for each of its fields.
-Fields results(const Ref& several, std::size_t first, bool arrays, std::string_view name) {
+/// The results of `several` from number `first` on, one for each of its fields: arrays if `length` is set.
+Fields results(const Ref& several, std::size_t first, const Length* length, std::string_view name) {
   const Node& source = node(several);
   Fields fields;
   for (std::size_t i = 0; i < source.shape.fields; ++i) {
     const Node& input = node(source.operands[i]);
-    Draft field = arrays ? draft_array(Kind::Field, input.shape.type, source.length, {several})
-                         : draft(Kind::Field, input.shape.type, {several});
+    Draft field = length != nullptr ? draft_array(Kind::Field, input.shape.type, *length, {several})
+                                    : draft(Kind::Field, input.shape.type, {several});
     field->shape.detail = static_cast<std::uint16_t>(first + i);
     // Only a radix sort is certain to permute: a comparator may be inconsistent.
     if (source.shape.kind == Kind::RadixSort) field->interval = input.interval;
@@ -38,13 +38,12 @@ Ref make_monoid(Kind kind, const Fields& x, const TracedMonoid& monoid, std::str
   Draft fresh =
       draft_several(kind, &monoid.trace, {&x, &monoid.identity, &monoid.parameters, &monoid.combined});
   fresh->shape.flags = monoid.commutative ? Commutative : 0;
-  fresh->length = length_of(x.front());
+
   return finish(std::move(fresh), name, &monoid.trace);
 }
 
 Fields finish_ordering(Draft fresh, const Trace* trace, const Length& length, std::string_view name) {
-  fresh->length = length;
-  return results(finish(std::move(fresh), name, trace), 0, true, name);
+  return results(finish(std::move(fresh), name, trace), 0, &length, name);
 }
 
 }  // namespace
@@ -52,17 +51,18 @@ Fields finish_ordering(Draft fresh, const Trace* trace, const Length& length, st
 Fields make_loop(const Trace& trace, Fields init, Fields state, Ref condition, Fields next) {
   const Fields test{std::move(condition)};
   Draft fresh = draft_several(Kind::Loop, &trace, {&init, &state, &test, &next});
-  return results(finish(std::move(fresh), "loop", &trace), 0, false, "loop");
+  return results(finish(std::move(fresh), "loop", &trace), 0, nullptr, "loop");
 }
 
 Fields make_reduce(Fields x, TracedMonoid monoid, std::string_view name) {
-  return results(make_monoid(Kind::Reduce, x, monoid, name), 0, false, name);
+  return results(make_monoid(Kind::Reduce, x, monoid, name), 0, nullptr, name);
 }
 
 ScanResults make_scan(Fields x, TracedMonoid monoid, std::string_view name) {
   const Ref scan = make_monoid(Kind::Scan, x, monoid, name);
-  return {results(scan, 0, true, name), results(scan, x.size(), true, name),
-          results(scan, 2 * x.size(), false, name)};
+  const Length& length = node(x.front()).length;
+  return {results(scan, 0, &length, name), results(scan, x.size(), &length, name),
+          results(scan, 2 * x.size(), nullptr, name)};
 }
 
 Ref make_count(Ref mask) {
@@ -83,21 +83,21 @@ Ref make_compact(Ref x, Ref mask, Ref rank, const Length& length) {
 }
 
 Ref make_scatter(Ref base, Ref index, Ref value, Ref mask, ScatterOp op) {
-  Draft fresh = draft_array(Kind::Scatter, type_of(base), length_of(base));
+  Draft fresh = draft_array(Kind::Scatter, type_of(base), node(base).length);
   fresh->operands = fields_of(std::move(base), std::move(index), std::move(value), std::move(mask));
   fresh->shape.detail = static_cast<std::uint16_t>(op);
   return finish(std::move(fresh), "scatter");
 }
 
 Fields make_radix_sort(Fields x) {
-  return finish_ordering(draft_several(Kind::RadixSort, nullptr, {&x}), nullptr, length_of(x.front()),
+  return finish_ordering(draft_several(Kind::RadixSort, nullptr, {&x}), nullptr, node(x.front()).length,
                          "sort");
 }
 
 Fields make_merge_sort(const Trace& trace, Fields x, Fields parameters, Ref less) {
   const Fields test{std::move(less)};
   return finish_ordering(draft_several(Kind::MergeSort, &trace, {&x, &parameters, &test}), &trace,
-                         length_of(x.front()), "sort");
+                         node(x.front()).length, "sort");
 }
 
 Fields make_merge(const Trace& trace, Fields x, Fields y, Fields parameters, Ref less, const Length& length) {

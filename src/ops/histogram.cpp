@@ -88,8 +88,9 @@ Ref histogram(Ref x, Index bins, double low, double high) {
     return Fields{float_bin(element[0], element[1], layout)};
   };
   const Ref bin = single ? at_each({x, counted}, locate, name).front() : exact_bin(x, layout);
-  return make_scatter(make_broadcast(integer_literal(0), layout.count, name), convert(bin, Type::I64),
-                      make_broadcast(integer_literal(1), length_of(x), name), counted, ScatterOp::Add);
+  const Fields writes = zip({convert(bin, Type::I64), integer_literal(1), counted});
+  return make_scatter(make_broadcast(integer_literal(0), layout.count, name), writes[0], writes[1], writes[2],
+                      ScatterOp::Add);
 }
 
 }  // namespace fusevec::detail

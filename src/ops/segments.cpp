@@ -1,6 +1,6 @@
 // Segments are runs of a keyed scan, so the work is even however their sizes vary.
 
-#include <algorithm>
+#include <fmt/core.h>
 
 #include "ops/matrix.hpp"
 #include "ops/operator.hpp"
@@ -29,14 +29,17 @@ Membership by_width(const Ref& width, const Length& length, std::string_view nam
   return {rows.count, segment, equals(column, integer_literal(0)), tails};
 }
 
-Membership by_offsets(const Ref& offsets, const Length& length) {
+Membership by_offsets(const Ref& offsets, const Length& length, std::string_view name) {
   const Length ends = length_of(offsets);
+  if (ends.bound == 0) {
+    throw ShapeError(fmt::format("{}: there are 0 offsets; pass one more than the number of segments", name));
+  }
   const Ref zero = integer_literal(0);
   const Ref one = integer_literal(1);
-  const Ref some = ends.device ? below(zero, ends.device) : bool_literal(ends.bound > 0);
+  const Ref some = ends.device ? below(zero, ends.device) : bool_literal(true);
   const Length count =
       bounded_length(guarded(length_value(ends) - one, some, zero, zero, FaultKind::NoOffsets),
-                     std::max(ends.bound - 1, Index{0}), ends.inherited);
+                     ends.bound - 1, ends.inherited);
   const Ref position = make_position(length);
   const Ref segment = make_locate(offsets, length_value(count), position);
   const Ref begin = convert(make_read(offsets, segment, some), Type::I64);
@@ -75,7 +78,7 @@ Fields reduce_segments(Fields x, Segments segments, Fields init, Callable op) {
   const Length length = conform(x, name);
   const Operator combine(op, x, name);
   const Membership members =
-      is_array(segments) ? by_offsets(segments, length) : by_width(segments, length, name);
+      is_array(segments) ? by_offsets(segments, length, name) : by_width(segments, length, name);
   const Fields running = running_totals(combine, members.heads, x, length);
   const bool opaque = combine.recognised().empty();
   if (!is_array(segments)) {
@@ -94,7 +97,7 @@ Fields inclusive_scan_segments(Fields x, Segments segments, Callable op) {
   const Length length = conform(x, name);
   const Operator combine(op, x, name);
   if (!is_array(segments)) return running_totals(combine, by_width(segments, length, name).heads, x, length);
-  const Membership members = by_offsets(segments, length);
+  const Membership members = by_offsets(segments, length, name);
   // The heads depend on this reduction so that it runs, and reports bad offsets that no element lies near.
   const Ref occupied = any(checked_occupancy(segments, members.count, length));
   return running_totals(combine, members.heads | negation(occupied), x, length);
