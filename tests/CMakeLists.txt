@@ -30,7 +30,7 @@ function(add_run name suite)
   endforeach()
 endfunction()
 
-add_suite(unit <gmock/gmock.h> support/errors.hpp)
+add_suite(unit <gmock/gmock.h>)
 target_link_libraries(unit_tests PRIVATE GTest::gtest_main)
 add_run(unit unit SHARDS 2 FILTER * LABEL unit)
 
