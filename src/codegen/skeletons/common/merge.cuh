@@ -10,8 +10,8 @@ FV_INLINE bool takes_more(Pass& pass, First first, Second second, I taken, I fro
 
 // Puts the merged items from `begin` to `end`. `first`, `second` and `put` go by position.
 template <class Pass, class First, class Second, class Put, class I>
-FV_INLINE void merge_range(Pass& pass, First first, I first_count, Second second, I second_count, I begin, I end,
-                           Put put) {
+FV_INLINE void merge_range(Pass& pass, First first, I first_count, Second second, I second_count, I begin,
+                           I end, Put put) {
   I i = larger<I>(0, begin - second_count);
   for (I high = smaller(begin, first_count); i < high;) {
     const I middle = (i + high) >> 1;

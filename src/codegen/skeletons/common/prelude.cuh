@@ -153,7 +153,8 @@ struct PhiloxBlock {
 };
 
 FV_INLINE PhiloxBlock philox(u64 counter_low, u64 counter_high, u64 key) {
-  u32 c0 = u32(counter_low), c1 = u32(counter_low >> 32), c2 = u32(counter_high), c3 = u32(counter_high >> 32);
+  u32 c0 = u32(counter_low), c1 = u32(counter_low >> 32), c2 = u32(counter_high),
+      c3 = u32(counter_high >> 32);
   u32 k0 = u32(key), k1 = u32(key >> 32);
 #ifdef __CUDA_ARCH__
 #pragma unroll

@@ -1,4 +1,5 @@
-// Scatters that combine. Where the bins fit, a block or worker combines into a private copy and adds that at the end.
+// Scatters that combine. Where the bins fit, a block or worker combines into a private copy and adds that at
+// the end.
 
 namespace fv {
 
@@ -22,7 +23,10 @@ FV_INLINE T neutral() {
     const T infinity = T(bit_cast<f32>(0x7F800000U));
     return How == Combine::Add ? T(-0.0) : How == Combine::Minimum ? infinity : -infinity;
   } else {
-    return How == Combine::Minimum ? highest<T> : How == Combine::Maximum ? lowest<T> : How == Combine::And ? T(-1) : T(0);
+    return How == Combine::Minimum   ? highest<T>
+           : How == Combine::Maximum ? lowest<T>
+           : How == Combine::And     ? T(-1)
+                                     : T(0);
   }
 }
 

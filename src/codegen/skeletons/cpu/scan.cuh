@@ -1,5 +1,5 @@
-// Scans and filters in one pass over memory. A worker scans a chunk into its cache, takes the total of the earlier
-// chunks from the one before, hands on the next, and then runs everything that consumes the chunk.
+// Scans and filters in one pass over memory. A worker scans a chunk into its cache, takes the total of the
+// earlier chunks from the one before, hands on the next, and then runs everything that consumes the chunk.
 
 namespace fv {
 
@@ -50,7 +50,8 @@ FV_INLINE void run_scan(const Arguments& arguments, const Host& host) {
 
       if constexpr (Pass::filters != 0) {
         for (int filter = 0; filter < Pass::filters; ++filter) {
-          for (int rank = 0; rank < picked[filter]; ++rank) pass.emit(filter, rank, prefix.counts[filter] + rank);
+          for (int rank = 0; rank < picked[filter]; ++rank)
+            pass.emit(filter, rank, prefix.counts[filter] + rank);
         }
       }
       if constexpr (Pass::has_epilogue) {

@@ -1,5 +1,5 @@
-// Threads take chunks in order from a shared counter. Chunks depend on the length alone, so the number of threads
-// never changes a result.
+// Threads take chunks in order from a shared counter. Chunks depend on the length alone, so the number of
+// threads never changes a result.
 
 #if FV_INDEPENDENT && defined(__clang__)
 #define FV_VECTORISE _Pragma("clang loop vectorize(assume_safety)")
@@ -28,8 +28,8 @@ struct alignas(64) Counter {
 template <class Work>
 FV_INLINE void run_workers(const Host& host, i64 chunks, Work work) {
   host.run_workers(
-      int(larger<i64>(1, smaller<i64>(host.threads, chunks))), [](void* context) { (*static_cast<Work*>(context))(); },
-      &work);
+      int(larger<i64>(1, smaller<i64>(host.threads, chunks))),
+      [](void* context) { (*static_cast<Work*>(context))(); }, &work);
 }
 
 template <bool Value>
@@ -37,7 +37,8 @@ struct Flag {
   static constexpr bool value = Value;
 };
 
-// Calls `edge(first, count)` on the rows at the ends of the array, and `interior(begin, end)` on those between.
+// Calls `edge(first, count)` on the rows at the ends of the array, and `interior(begin, end)` on those
+// between.
 template <class Pass, class Edge, class Interior>
 FV_INLINE void split_rows(const Pass& pass, i64 begin, i64 end, Edge edge, Interior interior) {
   constexpr int width = Pass::width;
@@ -54,12 +55,14 @@ FV_INLINE void split_rows(const Pass& pass, i64 begin, i64 end, Edge edge, Inter
   }
 }
 
-// Folds the rows from `begin` to `end`. `row(flag, first, count)` runs one, the flag telling whether it is an edge.
+// Folds the rows from `begin` to `end`. `row(flag, first, count)` runs one, the flag telling whether it is an
+// edge.
 template <class Pass, class Row>
 FV_INLINE typename Pass::Total fold_rows(Pass& pass, i64 begin, i64 end, Row row) {
   constexpr int width = Pass::width;
   typename Pass::Total total = pass.no_total();
-  const auto edge = [&](i64 first, int count) FV_LAMBDA { total = pass.combine(total, row(Flag<true>{}, first, count)); };
+  const auto edge = [&](i64 first, int count)
+                        FV_LAMBDA { total = pass.combine(total, row(Flag<true>{}, first, count)); };
 
   split_rows(pass, begin, end, edge, [&](i64 from, i64 to) FV_LAMBDA {
     if constexpr (!Pass::reduces) {
@@ -79,7 +82,8 @@ FV_INLINE typename Pass::Total fold_rows(Pass& pass, i64 begin, i64 end, Row row
         }
       }
       for (int half = Pass::lanes / 2; half > 0; half /= 2) {
-        for (int lane = 0; lane < half; ++lane) lanes.set(lane, pass.combine(lanes.get(lane), lanes.get(lane + half)));
+        for (int lane = 0; lane < half; ++lane)
+          lanes.set(lane, pass.combine(lanes.get(lane), lanes.get(lane + half)));
       }
       total = pass.combine(total, lanes.get(0));
     }
@@ -92,7 +96,8 @@ template <class Pass>
 FV_INLINE typename Pass::Total fold_partials(Pass& pass, typename Pass::Total* partials, i64 chunks) {
   if (!Pass::reduces || chunks == 0) return pass.no_total();
   for (i64 step = 1; step < chunks; step *= 2) {
-    for (i64 i = 0; i + step < chunks; i += 2 * step) partials[i] = pass.combine(partials[i], partials[i + step]);
+    for (i64 i = 0; i + step < chunks; i += 2 * step)
+      partials[i] = pass.combine(partials[i], partials[i + step]);
   }
   return partials[0];
 }

@@ -12,8 +12,8 @@ FV_INLINE typename Pass::Total block_fold(Pass& pass, typename Pass::Total total
   return warp_fold(pass, lane_number() < Pass::threads / 32 ? of_warp[lane_number()] : pass.no_total());
 }
 
-// Takes `total` from lane 0 of each warp of block `block` of `blocks`. The block that arrives last folds them all:
-// its thread 0 holds the result, and alone gets true.
+// Takes `total` from lane 0 of each warp of block `block` of `blocks`. The block that arrives last folds them
+// all: its thread 0 holds the result, and alone gets true.
 template <class Pass>
 FV_INLINE bool grid_fold(Pass& pass, typename Pass::Total& total, u32 block, u32 blocks, u32* arrivals,
                          u8* scratch) {

@@ -1,7 +1,8 @@
 // Gives each tile the total of all earlier tiles, grouped the same way on every run.
 //
 // 32 tiles are a group and 32 groups a span. Tiles post their own totals, the last tile of a group posts the
-// group's, and the last tile of a span posts everything up to there: the only serial chain is from span to span.
+// group's, and the last tile of a span posts everything up to there: the only serial chain is from span to
+// span.
 
 namespace fv {
 
@@ -16,7 +17,8 @@ struct Board {
   FV_INLINE void post(u32 entry, const T& value) const {
     const Words<T> parts(value);
 #pragma unroll
-    for (int i = 0; i < Words<T>::count; ++i) words[u64(entry) * entry_words + i] = u64(epoch) << 32 | parts.at[i];
+    for (int i = 0; i < Words<T>::count; ++i)
+      words[u64(entry) * entry_words + i] = u64(epoch) << 32 | parts.at[i];
   }
 
   // Reads the entry if it is `wanted` and there, and tells whether it is still wanted.
@@ -43,7 +45,8 @@ FV_INLINE Carry look_back(Pass& pass, const Services& services, u32 tile, const 
   const u32 lane = lane_number(), group = tile / 32, span = tile / 1024;
   if (lane == 0) board.post(tile, total);
 
-  // Lane i waits for the i-th tile of this group and the i-th group of this span, and lane 0 for the last span.
+  // Lane i waits for the i-th tile of this group and the i-th group of this span, and lane 0 for the last
+  // span.
   Carry tiles = pass.no_carry(), groups = tiles, spans = tiles;
   bool wants_tile = lane < tile % 32, wants_group = lane < group % 32, wants_span = lane == 0 && span > 0;
   const auto poll_earlier_groups = [&] {

@@ -1,4 +1,5 @@
-// A block per tile of the output. A sort first orders each tile on its own, then merges runs of doubling length.
+// A block per tile of the output. A sort first orders each tile on its own, then merges runs of doubling
+// length.
 
 namespace fv {
 
@@ -21,7 +22,8 @@ FV_INLINE void merge_shared(Pass& pass, const Item* from, int first_count, int c
   if (begin >= count) return;
   merge_range(
       pass, [&](int i) { return from[i]; }, first_count, [&](int i) { return from[first_count + i]; },
-      count - first_count, begin, smaller(begin + Pass::rows, count), [&](int i, const Item& item) { to[i] = item; });
+      count - first_count, begin, smaller(begin + Pass::rows, count),
+      [&](int i, const Item& item) { to[i] = item; });
 }
 
 template <class Pass, class Arguments>
@@ -47,8 +49,8 @@ FV_INLINE void run_merge(const Arguments& arguments) {
       items = sorted;
       __syncthreads();
       const int start = mine - mine % (2 * run);
-      merge_shared(pass, items + start, smaller(run, count - start), smaller(2 * run, count - start), mine - start,
-                   merged + start);
+      merge_shared(pass, items + start, smaller(run, count - start), smaller(2 * run, count - start),
+                   mine - start, merged + start);
     }
   } else {
     const MergePair pair = pair_at(pass, begin);

@@ -1,5 +1,6 @@
-// Scans and filters in one pass. A warp owns consecutive rows of a tile. On the way in it totals them, and leaves in
-// shared memory what the way out needs; after the look-back it scans them and runs everything that consumes them.
+// Scans and filters in one pass. A warp owns consecutive rows of a tile. On the way in it totals them, and
+// leaves in shared memory what the way out needs; after the look-back it scans them and runs everything that
+// consumes them.
 
 namespace fv {
 
@@ -17,7 +18,9 @@ struct WarpScanner {
   int picked[Pass::filters + 1];  // how many elements each filter has put in this warp's strip
 
   FV_INLINE i64 first_of(int row) const { return begin + row * stride + lane_number() * width; }
-  FV_INLINE int place_of(int row) const { return warp_number() * elements + row * stride + lane_number() * width; }
+  FV_INLINE int place_of(int row) const {
+    return warp_number() * elements + row * stride + lane_number() * width;
+  }
 
   template <bool Edge>
   FV_INLINE void enter_row(const typename Pass::Inputs& inputs, int row, int count) {
@@ -26,7 +29,8 @@ struct WarpScanner {
     State of_lane = pass.no_state();
 #pragma unroll
     for (int j = 0; j < width; ++j) {
-      if (!Edge || j < count) of_lane = pass.combine(of_lane, pass.enter(inputs, kept, picks, first_of(row), j));
+      if (!Edge || j < count)
+        of_lane = pass.combine(of_lane, pass.enter(inputs, kept, picks, first_of(row), j));
     }
     pass.park(kept, place_of(row));
 
@@ -60,7 +64,8 @@ struct WarpScanner {
       for (int row = 0; row < Pass::rows; row += Pass::rows_in_flight) {
         typename Pass::Inputs inputs[Pass::rows_in_flight];
 #pragma unroll
-        for (int i = 0; i < Pass::rows_in_flight; ++i) pass.template load<false>(inputs[i], first_of(row + i), width);
+        for (int i = 0; i < Pass::rows_in_flight; ++i)
+          pass.template load<false>(inputs[i], first_of(row + i), width);
 #pragma unroll
         for (int i = 0; i < Pass::rows_in_flight; ++i) enter_row<false>(inputs[i], row + i, width);
       }
@@ -169,8 +174,10 @@ FV_INLINE void run_scan(const Arguments& arguments) {
     const Carry up_to_warp = warp_scan(pass, lane < warps ? of_warp[lane] : pass.no_carry());
     const Carry of_tile = shuffle<From::Lane>(up_to_warp, warps - 1);
     const Carry before_tile = shuffle<From::Lane>(look_back(pass, services, tile, of_tile), 0);
+    __syncwarp();
     if (lane == 0) of_warp[0] = before_tile;
-    if (lane < warps) (lane + 1 < warps ? of_warp[lane + 1] : up_to_tile) = pass.combine(before_tile, up_to_warp);
+    if (lane < warps)
+      (lane + 1 < warps ? of_warp[lane + 1] : up_to_tile) = pass.combine(before_tile, up_to_warp);
   }
   __syncthreads();
   scanner.leave(of_warp[warp_number()], interior);

@@ -1,0 +1,54 @@
+#pragma once
+
+// Instructions as C++ statements, the same for every target.
+
+#include <string>
+
+#include "plan/plan.hpp"
+
+namespace fusevec::codegen {
+
+std::string_view value_type(graph::Type type);
+/// A bool is stored as a byte, which vectorisers handle and any contents are valid for.
+std::string_view memory_type(graph::Type type);
+std::string from_memory(graph::Type type, const std::string& stored);
+std::string function_name(std::size_t number);
+
+/// Writes the body of one function of a pass. In it `first + j` is the position, `in` the loaded row, `a` and
+/// `b` an operator's operands, `before` and `after` the scan's state, and `total` and `carry` the kernel's
+/// totals.
+class Body {
+ public:
+  /// Values that are `given` are in scope already. Those that are `members` are assigned, not declared.
+  Body(const plan::Plan& plan, const plan::Kernel& kernel, std::vector<bool> given,
+       std::vector<bool> members = {});
+
+  /// Appends the statements that compute `results`.
+  void compute(const std::vector<int>& results);
+  void report(const std::vector<plan::Fault>& faults, std::string_view position);
+  /// Declares a value that comes from elsewhere.
+  void define(int value, const std::string& expression);
+  void line(const std::string& statement);
+
+  std::string name(int value) const;
+  const std::string& text() const { return text_; }
+
+  /// Whether a value has a statement of its own, rather than being spelled out where it is used.
+  static bool is_named(const plan::Instruction& instruction);
+
+ private:
+  void compute_in(int loop, const std::vector<int>& results);
+  void write_loop(const plan::Instruction& loop);
+  void write_call(int value);
+  std::string expression(const plan::Instruction& instruction) const;
+  std::string operation(const plan::Instruction& instruction) const;
+  std::string load(const plan::Instruction& instruction) const;
+
+  const plan::Plan& plan_;
+  const plan::Kernel& kernel_;
+  std::vector<bool> done_, members_;
+  std::string text_;
+  int indent_ = 2;
+};
+
+}  // namespace fusevec::codegen

@@ -1,0 +1,173 @@
+#include "graph/signature.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "fusevec/errors.hpp"
+#include "support/hash.hpp"
+
+namespace fusevec::graph {
+namespace {
+
+constexpr std::size_t max_nodes = 1'000'000;
+constexpr Index loose_bound = Index{1} << 22;
+constexpr Index unusable_bound = Index{1} << 40;
+
+std::uint64_t key_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+template <class T>
+std::uint64_t hash_bytes(const std::vector<T>& items) {
+  static_assert(std::has_unique_object_representations_v<T>);
+  return support::hash({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
+}
+
+bool has_device_length(const Node& node) { return node.shape.array && node.length.device; }
+
+Extent extent_of(const Length& length) {
+  if (length.bound >= unusable_bound) return Extent::Unbounded;
+  return length.inherited && length.bound > loose_bound ? Extent::Loose : Extent::Bounded;
+}
+
+}  // namespace
+
+bool Signature::operator==(const Signature& other) const {
+  return entries == other.entries && operands == other.operands && roots == other.roots &&
+         std::equal(functions.begin(), functions.end(), other.functions.begin(), other.functions.end(),
+                    [](const auto& a, const auto& b) { return a == b || *a == *b; });
+}
+
+std::uint64_t Signature::hash() const {
+  std::uint64_t result = hash_bytes(entries) + 3 * hash_bytes(operands) + 5 * hash_bytes(roots);
+  for (const auto& function : functions) result = 7 * result + support::hash(function->body);
+  return result;
+}
+
+void Numbering::clear() {
+  cells_.assign(64, {});
+  count_ = 0;
+}
+
+std::size_t Numbering::locate(std::uint64_t key) const {
+  const std::size_t mask = cells_.size() - 1;
+  std::size_t place = ((key ^ key >> 29) * 0x9E3779B97F4A7C15ULL >> 32) & mask;
+  while (cells_[place].number >= 0 && cells_[place].key != key) place = (place + 1) & mask;
+  return place;
+}
+
+std::int32_t Numbering::find(std::uint64_t key) const { return cells_[locate(key)].number; }
+
+std::int32_t Numbering::number(std::uint64_t key) {
+  if (2 * static_cast<std::size_t>(count_) >= cells_.size()) {
+    const std::vector<Cell> old = std::exchange(cells_, std::vector<Cell>(4 * cells_.size()));
+    for (const Cell& cell : old) {
+      if (cell.number >= 0) cells_[locate(cell.key)] = cell;
+    }
+  }
+  Cell& cell = cells_[locate(key)];
+  if (cell.number < 0) cell = {key, count_++};
+  return cell.number;
+}
+
+std::int32_t Walk::entry_of(const Ref& ref) const { return entries_.find(key_of(&node(ref))); }
+
+void Walk::run(std::span<const Ref* const> roots) {
+  signature_.entries.clear();
+  signature_.operands.clear();
+  signature_.roots.clear();
+  signature_.functions.clear();
+  nodes_.clear();
+  stack_.clear();
+  for (Numbering* numbering : {&entries_, &lengths_, &storages_}) numbering->clear();
+
+  // Child 0 is the length, so that it comes before everything that has that length.
+  const auto visit = [&](const Ref& ref) {
+    if (entry_of(ref) < 0) stack_.push_back({&node(ref), has_device_length(node(ref)) ? 0U : 1U});
+  };
+  for (const Ref* root : roots) {
+    visit(*root);
+    while (!stack_.empty()) {
+      const Node& top = *stack_.back().node;
+      const std::size_t child = stack_.back().next_child++;
+      if (child > top.operands.size()) {
+        stack_.pop_back();
+        append(top);
+      } else {
+        visit(child == 0 ? top.length.device : top.operands[child - 1]);
+      }
+    }
+    signature_.roots.push_back({entry_of(*root), -1});
+  }
+}
+
+void Walk::append(const Node& node) {
+  if (nodes_.size() == max_nodes) {
+    throw ValueError(
+        "evaluate: the expression is past the limit of 1,000,000 nodes; evaluate a part of it first");
+  }
+  Signature::Entry entry{node.shape, identity_of(node)};
+  entry.operand_count = static_cast<std::uint16_t>(node.operands.size());
+  if (has_device_length(node)) {
+    entry.length = entry_of(node.length.device);
+    entry.extent = extent_of(node.length);
+  } else if (node.shape.array) {
+    entry.length = lengths_.number(node.length.bound);
+  }
+  for (const Ref& operand : node.operands) signature_.operands.push_back(entry_of(operand));
+  signature_.entries.push_back(entry);
+  entries_.number(key_of(&node));
+  nodes_.push_back(&node);
+}
+
+std::uint64_t Walk::identity_of(const Node& node) {
+  if (node.shape.kind == Kind::Literal) return node.bits;
+  if (node.shape.kind == Kind::Buffer) return storages_.number(key_of(node.storage.get()));
+  if (node.shape.kind != Kind::Call) return 0;
+  auto& functions = signature_.functions;
+  const auto found = std::find(functions.begin(), functions.end(), node.function);
+  if (found != functions.end()) return found - functions.begin();
+  functions.push_back(node.function);
+  return functions.size() - 1;
+}
+
+void Walk::donate(std::span<const Ref* const> destinations, bool (*writable)(const Node&, const Walk&)) {
+  auto& outside = outside_references_;
+  outside.clear();
+  for (const Node* each : nodes_) outside.push_back(each->references.load(std::memory_order_acquire));
+  for (std::size_t i = 0; i < destinations.size(); ++i) {
+    Signature::Root& root = signature_.roots[i];
+    --outside[root.entry];
+    const auto earlier = destinations.first(i);
+    if (destinations[i] == nullptr || !*destinations[i]) continue;
+    if (std::find(earlier.begin(), earlier.end(), destinations[i]) != earlier.end()) continue;
+    root.destination = entry_of(*destinations[i]);
+    if (root.destination >= 0) --outside[root.destination];
+  }
+
+  // Only readers that nobody else holds give up their references, so all below a shared node stays shared.
+  std::size_t end = signature_.operands.size();
+  for (std::size_t i = nodes_.size(); i-- > 0;) {
+    const Signature::Entry& entry = signature_.entries[i];
+    const std::size_t begin = end - entry.operand_count;
+    if (outside[i] == 0) {
+      for (std::size_t k = begin; k < end; ++k) --outside[signature_.operands[k]];
+      if (entry.extent != Extent::Host) --outside[entry.length];
+    }
+    end = begin;
+  }
+
+  for (Signature::Root& root : signature_.roots) {
+    if (root.destination < 0) continue;
+    const Node& buffer = *nodes_[root.destination];
+    long unshared_slices = 0;
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      unshared_slices += nodes_[i]->storage == buffer.storage && outside[i] == 0 ? 1 : 0;
+    }
+    if (buffer.shape.array && buffer.storage.use_count() == unshared_slices && writable(buffer, *this)) {
+      signature_.entries[root.destination].donated = true;
+    } else {
+      root.destination = -1;
+    }
+  }
+}
+
+}  // namespace fusevec::graph

@@ -1,0 +1,100 @@
+#pragma once
+
+// A graph's structure without its numbers, lengths and addresses. Plans are made from this alone, so two
+// graphs with one signature can share a plan.
+
+#include <span>
+#include <vector>
+
+#include "graph/node.hpp"
+#include "graph/text_function.hpp"
+
+namespace fusevec::graph {
+
+/// What a signature knows of an array's length.
+enum class Extent : std::uint8_t {
+  Host,       ///< The host knows it.
+  Bounded,    ///< It depends on data, and its bound is fit to allocate by.
+  Loose,      ///< Its bound is large and inherited, so it may be far too large to allocate by.
+  Unbounded,  ///< Not even a launch can go by its bound.
+};
+
+struct Signature {
+  /// One per node, operands first.
+  struct Entry {
+    Shape shape;
+    std::uint64_t identity =
+        0;                    ///< A Literal's bits, or the number of a Buffer's storage or a Call's function.
+    std::int32_t length = 0;  ///< Of an array. Host lengths are numbered by value; else the length's entry.
+    std::uint16_t operand_count = 0;
+    Extent extent = Extent::Host;
+    bool donated = false;  ///< A Buffer that may be overwritten, since only this evaluation can still see it.
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  struct Root {
+    std::int32_t entry = 0;
+    std::int32_t destination = -1;  ///< The entry of the Buffer that the result replaces.
+
+    bool operator==(const Root&) const = default;
+  };
+
+  std::vector<Entry> entries;
+  std::vector<std::int32_t> operands;
+  std::vector<Root> roots;
+  std::vector<std::shared_ptr<const TextFunction>> functions;
+
+  bool operator==(const Signature& other) const;
+  std::uint64_t hash() const;
+};
+
+/// Numbers pointers or values in the order they are first seen. Clearing keeps its memory.
+class Numbering {
+ public:
+  void clear();
+  /// -1 if `key` is new.
+  std::int32_t find(std::uint64_t key) const;
+  std::int32_t number(std::uint64_t key);
+
+ private:
+  struct Cell {
+    std::uint64_t key = 0;
+    std::int32_t number = -1;
+  };
+  std::size_t locate(std::uint64_t key) const;
+
+  std::vector<Cell> cells_;
+  std::int32_t count_ = 0;
+};
+
+/// Visits each node of a graph once. Reuse one to keep the warm path free of allocations.
+class Walk {
+ public:
+  /// Throws ValueError past the limit on nodes. The roots must outlive the results.
+  void run(std::span<const Ref* const> roots);
+  /// Marks the destinations that nothing but the roots and themselves can reach, and that `writable` accepts.
+  void donate(std::span<const Ref* const> destinations,
+              bool (*writable)(const Node& buffer, const Walk& walk));
+
+  const Signature& signature() const { return signature_; }
+  /// In the order of the signature's entries.
+  const std::vector<const Node*>& nodes() const { return nodes_; }
+
+ private:
+  struct Visit {
+    const Node* node;
+    std::size_t next_child;
+  };
+  std::int32_t entry_of(const Ref& ref) const;
+  void append(const Node& node);
+  std::uint64_t identity_of(const Node& node);
+
+  Signature signature_;
+  std::vector<const Node*> nodes_;
+  std::vector<Visit> stack_;
+  std::vector<std::int64_t> outside_references_;
+  Numbering entries_, lengths_, storages_;
+};
+
+}  // namespace fusevec::graph
