@@ -54,6 +54,13 @@ class Val {
     return detail::named_member(std::move(*this), member);
   }
 
+  /// Member I of a record. Structured bindings call it once for each member, so it consumes nothing.
+  template <std::size_t I>
+  requires(I < detail::member_count<T>) auto get() const {
+    Val copy = *this;
+    return detail::take_member<I>(copy);
+  }
+
   explicit operator bool() const {
     detail::refuse_condition<T>();
     return false;

@@ -95,6 +95,13 @@ class Expr {
     return detail::named_member(std::move(*this), member);
   }
 
+  /// Member I of a record. Structured bindings call it once for each member, so it consumes nothing.
+  template <std::size_t I>
+  requires(I < detail::member_count<T>) auto get() const {
+    Expr copy = *this;
+    return detail::take_member<I>(copy);
+  }
+
   explicit operator bool() const {
     static_assert(detail::never<T>,
                   "fusevec: an array is not a condition: write fv::where(mask, a, b), fv::any(mask).get() or "

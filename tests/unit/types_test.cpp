@@ -150,4 +150,49 @@ TEST(Types, OperationsConsumeTemporariesAndLeaveNamedOperands) {
   EXPECT_EQ(named.size(), 4);
 }
 
+TEST(Types, StructuredBindingsGiveEveryMember) {
+  auto [first, second, third] = fv::zip(fv::iota(4), fv::iota(4), 1);
+  EXPECT_EQ(first.size() + second.size() + third.size(), 12);
+  auto [x, y] = Val<Point>(Point{1, 2});
+  EXPECT_EQ((10 * x + y).get(), 12);
+}
+
+TEST(Types, MovedFromHandlesStayUsable) {
+  Vector<Point> points{{1, 2}};
+  Scalar<int> number = 7;
+  const auto taken = std::pair(std::move(points), std::move(number));
+  // NOLINTBEGIN(bugprone-use-after-move)
+  EXPECT_TRUE(points.to_host().empty());
+  EXPECT_EQ(fv::concat(points, taken.first).size(), 1);
+  EXPECT_EQ((number + taken.second).get(), 7);
+  // NOLINTEND(bugprone-use-after-move)
+}
+
+TEST(Types, EverySpellingOfAnUpdateKeepsTheMemory) {
+  Vector<int> x = fv::iota<int>(8);
+  Scalar<Index> total;
+  const int* const memory = x.data();
+  const std::vector<std::function<void()>> updates{
+      [&] { x = x * 2 + 1; },
+      [&] { x += fv::where(x > 4, fv::square(x), -x); },
+      [&] { x = fv::map(x, [](auto element) { return element % 7; }); },
+      [&] { x = fv::get<0>(fv::zip(x + 1, x)); },
+      [&] {
+        x = fv::scatter(x, {1, 2}, 9);
+      },
+      [&] {
+        x = fv::scatter_reduce(x, {1, 1}, 1, std::plus<>{});
+      },
+      [&] {
+        x.write(6, {3, 4});
+      },
+      [&] { x.set(0, 5); },
+      [&] { fv::assign(std::tie(x, total), x + 1, fv::sum(x)); },
+  };
+  for (std::size_t i = 0; i < updates.size(); ++i) {
+    updates[i]();
+    ASSERT_EQ(x.data(), memory) << "update " << i;
+  }
+}
+
 }  // namespace types_test
