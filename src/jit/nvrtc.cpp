@@ -16,12 +16,13 @@
 namespace fusevec::jit {
 namespace {
 
-#define FUSEVEC_NVRTC_FUNCTIONS(F)                                                                    \
-  F(nvrtcVersion)                                                                                     \
-  F(nvrtcGetErrorString)                                                                              \
-  F(nvrtcGetNumSupportedArchs) F(nvrtcGetSupportedArchs) F(nvrtcCreateProgram) F(nvrtcDestroyProgram) \
-      F(nvrtcCompileProgram) F(nvrtcGetProgramLogSize) F(nvrtcGetProgramLog) F(nvrtcGetCUBINSize)     \
-          F(nvrtcGetCUBIN) F(nvrtcGetPTXSize) F(nvrtcGetPTX)
+#define FUSEVEC_NVRTC_FUNCTIONS(F)                                                              \
+  F(nvrtcVersion)                                                                               \
+  F(nvrtcGetErrorString)                                                                        \
+  F(nvrtcGetNumSupportedArchs)                                                                  \
+  F(nvrtcGetSupportedArchs) F(nvrtcCreateProgram) F(nvrtcDestroyProgram) F(nvrtcCompileProgram) \
+      F(nvrtcGetProgramLogSize) F(nvrtcGetProgramLog) F(nvrtcGetCUBINSize) F(nvrtcGetCUBIN)     \
+          F(nvrtcGetPTXSize) F(nvrtcGetPTX)
 
 struct Library {
 #define FUSEVEC_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)

@@ -1,6 +1,7 @@
 // After a failure, destinations are unchanged, nothing has leaked, and the device works.
 
 #include "device/simulator/controls.hpp"
+#include "runtime/plan_cache.hpp"
 #include "support/harness.hpp"
 
 namespace {
@@ -109,6 +110,19 @@ TEST(Failures, AFailedLaunchIsADeviceErrorAndLeaksNothing) {
     EXPECT_ERROR(fv::DeviceError, fv::evaluate(x - fv::max(x)), "launch");
   }
   EXPECT_EQ(meter.bytes_live(), 0);
+}
+
+TEST(Failures, ThePlanCacheStaysInItsBoundAndQueuedWorkSurvivesEviction) {
+  const fv::device::simulator::DelayStreams delay;
+  const auto times = [](Index k) { return fv::iota(3) * fv::literal(k); };
+  const fv::Vector<Index> queued = times(-5);
+  for (std::size_t k = 0; k < fv::runtime::most_cached_plans + 10; ++k)
+    fv::explain(times(static_cast<Index>(k)));
+  EXPECT_EQ(fv::runtime::cached_plan_count(), fv::runtime::most_cached_plans);
+  EXPECT_THAT(queued.to_host(), ElementsAre(0, -5, -10));
+  const Meter meter;
+  EXPECT_THAT(times(-5).to_host(), ElementsAre(0, -5, -10));
+  EXPECT_EQ(meter.new_kernels(), 1);
 }
 
 }  // namespace

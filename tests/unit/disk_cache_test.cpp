@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <fstream>
@@ -22,8 +24,13 @@ class DiskCacheTest : public testing::Test {
   static void age(const fs::path& path, int hours) {
     fs::last_write_time(path, fs::file_time_type::clock::now() - std::chrono::hours(hours));
   }
-  /// Stores a large entry where no file can grow past 100 bytes, which raises SIGXFSZ.
-  [[noreturn]] void store_past_file_limit(void (*on_signal)(int)) const {
+  /// Stores from a child whose files end at 100 bytes, which raises SIGXFSZ. Gives the wait status.
+  int store_past_file_limit(void (*on_signal)(int)) const {
+    if (const pid_t child = ::fork(); child != 0) {
+      int status = -1;
+      ::waitpid(child, &status, 0);
+      return status;
+    }
     std::signal(SIGXFSZ, on_signal);
     const rlimit small{100, 100}, none{0, 0};
     ::setrlimit(RLIMIT_FSIZE, &small);
@@ -77,12 +84,12 @@ TEST_F(DiskCacheTest, AFolderThatCannotBeMadeIsNoCache) {
 }
 
 TEST_F(DiskCacheTest, AFullDiskLeavesNothingBehind) {
-  EXPECT_EXIT(store_past_file_limit(SIG_IGN), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(store_past_file_limit(SIG_IGN), 0);
   EXPECT_THAT(files(), testing::IsEmpty());
 }
 
 TEST_F(DiskCacheTest, AWriterThatIsKilledLeavesNoEntryAndItsFileIsCleared) {
-  EXPECT_EXIT(store_past_file_limit(SIG_DFL), testing::KilledBySignal(SIGXFSZ), "");
+  EXPECT_EQ(WTERMSIG(store_past_file_limit(SIG_DFL)), SIGXFSZ);
   ASSERT_EQ(files().size(), 1);
   EXPECT_EQ(cache.find(key(1)), std::nullopt);
   age(files()[0], 2);
@@ -97,8 +104,7 @@ TEST_F(DiskCacheTest, DropsWhatWasUsedLongestAgoAndNothingOfTheUsers) {
   for (int number = 1; number <= 20; ++number) {
     cache.store(key(number), std::string(1000, 'x'));
     age(entry(number), 100 - number);
-    ASSERT_TRUE(cache.find(key(0)));
-    if (number == 1) age(entry(0), 500);
+    age(entry(0), 500);
     ASSERT_TRUE(cache.find(key(0)));
   }
   EXPECT_FALSE(cache.find(key(1)));
