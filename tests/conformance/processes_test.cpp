@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 class Processes : public testing::Test {
  protected:
-  /// One kernel is one compile, so the simulator's second opinion from NVRTC is off.
+  /// One kernel is one entry, so the simulator's second opinion from NVRTC is off.
   static Outcome compute(const fs::path& cache, const char* scenario = "compute") {
     return run_subject(scenario, {"FUSEVEC_CACHE_DIR=" + cache.string(), "FUSEVEC_SIMULATOR_NVRTC=0"});
   }

@@ -187,9 +187,11 @@ TEST_F(Streams, EightThreadsShareOneStream) {
 }
 
 TEST_F(Streams, OneKernelWantedByAllIsCompiledOnce) {
+  static Index unseen = 918273;
+  ++unseen;
   const Meter meter;
   in_threads(8, [](int t) {
-    EXPECT_EQ(fv::evaluate(fv::iota(2) * fv::literal(Index{918273}) + t).to_host()[1], 918273 + t);
+    EXPECT_EQ(fv::evaluate(fv::iota(2) * fv::literal(unseen) + t).to_host()[1], unseen + t);
   });
   EXPECT_EQ(meter.new_kernels(), 1);
 }
