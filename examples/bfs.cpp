@@ -46,7 +46,7 @@ void bfs(example::Arguments& arguments) {
   const example::Timer timer;
   fv::Vector<int> frontier{0};
   fv::Vector<int> level = fv::scatter(fv::full(n, unseen), frontier, 0);
-  example::review(arguments, fv::explain(discovered(graph, frontier, level)), 6);
+  example::review(arguments, fv::explain(discovered(graph, frontier, level)), 4);
   int depth = 0;
   for (example::Progress progress("level"); !frontier.empty(); progress.report(depth)) {
     frontier = discovered(graph, frontier, level);

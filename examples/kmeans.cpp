@@ -66,7 +66,7 @@ void kmeans(example::Arguments& arguments) {
   const fv::Vector<Point> points = fv::make<Point>(x, y);
 
   fv::Vector<Point> centres = fv::slice(points, 0, k);
-  example::review(arguments, fv::explain(moved(centres, points)), 3);
+  example::review(arguments, fv::explain(moved(centres, points)), 2);
 
   const example::Timer timer;
   fv::Vector<Point> before;

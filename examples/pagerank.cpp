@@ -34,7 +34,7 @@ void pagerank(example::Arguments& arguments) {
   const fv::Vector<int> to = fv::cast<int>(fv::square(rng.uniform<double>(links)) * pages);
 
   sparse::PageRank<double> web(pages, from, to, damping);
-  example::review(arguments, web.explain_step(), 4);
+  example::review(arguments, web.explain_step(), 3);
 
   const example::Timer timer;
   int steps = 1;

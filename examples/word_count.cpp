@@ -59,7 +59,7 @@ void word_count(example::Arguments& arguments) {
     const fv::Val<Summary> summary = fv::reduce(fv::map(text, summarize), total, join);
     if (arguments.plan && bytes == 0) example::review(arguments, fv::explain(summary), 1);
     total = summary.get();
-    progress.report(bytes / 1'000'000);
+    progress.report((bytes + text.size()) / 1'000'000);
   }
   std::cout << total.lines << ' ' << total.words << ' ' << bytes << '\n';
 }
