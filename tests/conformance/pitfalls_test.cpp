@@ -68,6 +68,17 @@ TEST(Pitfalls, Contraction) {
   expect(is(a * b - c * d, {0}));
 }
 
+TEST(Pitfalls, ContractionInComplexProducts) {
+  using C = std::complex<double>;
+  // a * a is inexact, so the real parts below are zero only if both products round.
+  constexpr double a = 0.1, square = a * a;
+  const auto z = upload(std::vector<C>(100, C(a, a)));
+  const std::vector<C> expected(100, C(0, square + square));
+  expect(is(z * C(a, a), expected));
+  const auto re = fv::real(z), im = fv::imag(z);
+  expect(is(fv::make<C>(re * a + -square, im * a + square), expected));
+}
+
 TEST(Pitfalls, PromotionDiffersWhenFused) {
   const auto product = fv::Vector<float>{0.1f} * (2.0 * 1.0);
   static_assert(std::is_same_v<decltype(product), const fv::Expr<float>>);

@@ -6,11 +6,11 @@
 // Arithmetic on 16-bit floats and complex numbers is rewritten to these rows before it reaches the graph.
 // clang-format off
 FUSEVEC_OPERATION(Add,          2, Same,  1, "({T})(({U}){0} + ({U}){1})", "{0} + {1}")
-FUSEVEC_OPERATION(Subtract,     2, Same,  1, "({T})(({U}){0} - ({U}){1})", "{0} - {1}")
+FUSEVEC_OPERATION(Subtract,     2, Same,  1, "({T})(({U}){0} - ({U}){1})", "as_rounded({0}) - {1}")
 FUSEVEC_OPERATION(Multiply,     2, Same,  1, "({T})(({U}){0} * ({U}){1})", "{0} * {1}")
 FUSEVEC_OPERATION(Divide,       2, Same,  4, "divide({0}, {1})", "{0} / {1}")
 FUSEVEC_OPERATION(Modulo,       2, Same,  4, "modulo({0}, {1})", "fmod{f}({0}, {1})")
-FUSEVEC_OPERATION(Negate,       1, Same,  1, "({T})(0 - ({U}){0})", "-{0}")
+FUSEVEC_OPERATION(Negate,       1, Same,  1, "({T})(0 - ({U}){0})", "as_rounded(-{0})")
 FUSEVEC_OPERATION(BitAnd,       2, Same,  1, "({T})({0} & {1})", "")
 FUSEVEC_OPERATION(BitOr,        2, Same,  1, "({T})({0} | {1})", "")
 FUSEVEC_OPERATION(BitXor,       2, Same,  1, "({T})({0} ^ {1})", "")

@@ -72,6 +72,17 @@ FV_INLINE To bit_cast(From from) {
   }
 }
 
+// Whatever -ffp-contract says, g++ 12 fuses products into neighbouring lanes that subtract and add in turn, as in a
+// complex product. A barrier wherever a subtraction can arise hides the pattern, and leaves reductions vectorised.
+template <class T>
+FV_INLINE T as_rounded(T a) {
+#if !defined(__CUDA_ARCH__) && !defined(__clang__) && __GNUC__ >= 12
+  return __builtin_assoc_barrier(a);
+#else
+  return a;
+#endif
+}
+
 template <class T>
 FV_INLINE T smaller(T a, T b) {
   return b < a ? b : a;
