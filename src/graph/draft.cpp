@@ -66,7 +66,10 @@ Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
     inherit_place(*fresh, node(operand), name);
     open |= node(operand).open;
   }
-  if (fresh->length.device) inherit_place(*fresh, node(fresh->length.device), name);
+  if (fresh->length.device) {
+    require_closed(fresh->length.device, name);
+    inherit_place(*fresh, node(fresh->length.device), name);
+  }
   if (open != 0) inherit_traces(*fresh, closes, name);
   return Ref(fresh.release());
 }

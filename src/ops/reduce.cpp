@@ -1,6 +1,7 @@
 // Reductions of numbers and records.
 
 #include "graph/monoid.hpp"
+#include "graph/trace.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/operator.hpp"
 #include "ops/order.hpp"
@@ -46,6 +47,7 @@ Fields merge_moments(const Fields& a, const Fields& b) {
 
 Fields reduce(Fields x, Fields init, Callable op) {
   const Length length = conform(x, "reduce");
+  for (const Ref& field : init) require_closed(field, "reduce");
   const Operator combine(op, x, "reduce");
   return combine.after(init, reduce_by(combine.monoid(), combine.state_of(x), length, "reduce"));
 }
