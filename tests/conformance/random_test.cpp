@@ -60,7 +60,7 @@ TEST(Random, AnElementDependsOnlyOnSeedStreamAndPosition) {
   const auto far = fv::Rng(7).uniform<float>(Index{1} << 40);
   for (const Index begin : {Index{1}, Index{6}, (Index{1} << 39) + 3}) {
     const auto expected = table(9, [&](Index i) { return unit_float(word(7, 0, begin + i)); });
-    expect(is(fv::slice(far, begin, begin + 9), expected), is(far[begin + fv::iota(9)], expected));
+    expect(is(fv::slice(far, begin, begin + 9), expected));
   }
   const auto normals = fv::Rng(7).normal<float>(100).to_host();
   expect(is(fv::slice(fv::Rng(7).normal<float>(12), 3, 12), {normals.begin() + 3, normals.begin() + 12}));

@@ -66,7 +66,7 @@ TEST_F(Beyond32Bits, AStoredArray) {
   v.set(n - 2, 255);
   expect(is(v[fv::Vector<Index>{0, (Index{1} << 31) + 1, (Index{1} << 32) - 1, n - 2, n - 1}],
             {0, 64, 127, 255, 128}));
-  expect(is(fv::bincount(v, 256)[128], 776));
+  expect(is(fv::count(v == 128), 776));
 }
 
 /// The most memory taken beyond what was live at its start. Ballast lifts the live bytes to the old peak.
