@@ -14,22 +14,12 @@ using plan::Code;
 using plan::Kernel;
 using plan::Monoid;
 
-constexpr int cpu_lanes = 64;
-
-bool combines(const plan::Scatter& scatter) { return scatter.op != graph::ScatterOp::Assign; }
-
 void write_constants(PassWriter& writer) {
   const Kernel& kernel = writer.kernel();
   const auto reads = [&](int shift) {
     return std::any_of(kernel.code.begin(), kernel.code.end(),
                        [&](const auto& each) { return each.code == Code::Load && each.shift == shift; });
   };
-  // Such operators can be run on operands in any order, and the result thrown away.
-  const bool harmless = kernel.total.faults.empty() && kernel.state.faults.empty() &&
-                        std::none_of(kernel.code.begin(), kernel.code.end(), [](const auto& each) {
-                          return !each.is_value() && (each.dependence & plan::OnOperands) != 0;
-                        });
-
   const plan::Geometry& shape = kernel.geometry;
   writer.constant("threads", shape.threads);
   writer.constant("width", shape.width);
@@ -38,10 +28,12 @@ void write_constants(PassWriter& writer) {
   writer.constant("reads_next", reads(1));
   writer.constant("reduces", !kernel.total.fields.empty());
   writer.constant("total_commutes", kernel.total.commutes);
-  writer.constant("harmless_operators", harmless);
-  writer.constant("scatters", std::any_of(kernel.scatters.begin(), kernel.scatters.end(), combines));
+  writer.constant("harmless_operators", kernel.has_harmless_operators());
+  writer.constant("scatters", kernel.has_combining_scatter());
   if (writer.on_cpu()) {
-    writer.constant("lanes", cpu_lanes);
+    writer.constant("lanes", shape.lanes);
+    writer.constant("has_effects", shape.defers_effects);
+    writer.constant("scans_in_lanes", shape.scans_in_lanes);
     writer.constant("most_chunks", shape.most_blocks);
     writer.constant("partial_bytes", kernel.bytes_of(kernel.total));
   }
@@ -67,7 +59,7 @@ void write_members(PassWriter& writer) {
   constexpr std::array operators{"", "Add", "Minimum", "Maximum", "And", "Or", "Xor"};
   for (std::size_t k = 0; k < kernel.scatters.size(); ++k) {
     const plan::Scatter& scatter = kernel.scatters[k];
-    if (!combines(scatter)) continue;
+    if (!scatter.combines()) continue;
     writer.line(format("Scatterer<Combine::{}, {}, {}> scatter{};",
                        operators.at(static_cast<std::size_t>(scatter.op)),
                        memory_type(writer.type(scatter.value)), memory_type(scatter.bin_type), k));
@@ -92,7 +84,7 @@ void write_scatter_phases(PassWriter& writer) {
   const auto for_all = [&](const std::string& signature, const char* call) {
     std::vector<std::string> calls;
     for (std::size_t k = 0; k < writer.kernel().scatters.size(); ++k) {
-      if (combines(writer.kernel().scatters[k])) calls.push_back(format("scatter{}.{};", k, call));
+      if (writer.kernel().scatters[k].combines()) calls.push_back(format("scatter{}.{};", k, call));
     }
     writer.function(signature, calls);
   };
@@ -102,19 +94,21 @@ void write_scatter_phases(PassWriter& writer) {
 }
 
 /// Many of the monoid's values, a field per array, which is how the CPU vectorises them.
-void write_columns(PassWriter& writer, const Monoid& monoid, const char* name, const char* element,
-                   const char* count) {
-  std::string arrays, get, set;
+void write_columns(PassWriter& writer, const Monoid& monoid, const char* name, const char* element) {
+  std::string arrays, get, set, pick;
   for (std::size_t k = 0; k < monoid.fields.size(); ++k) {
     const graph::Type type = writer.type(monoid.fields[k].item);
-    arrays += format(" alignas(64) {} f{}[{}];", memory_type(type), k, count);
+    arrays += format(" alignas(64) {} f{}[Count];", memory_type(type), k);
+    pick += format(" r.f{0} = first ? a.f{0} : b.f{0};", k);
     get += format(" r.f{} = {};", k, from_memory(type, format("f{}[i]", k)));
     set += format(" f{0}[i] = r.f{0};", k);
   }
-  writer.line(format("struct {} {{{}", name, arrays));
+  writer.line(format("template <int Count> struct {} {{{}", name, arrays));
   writer.line(format("  FV_INLINE {0} get(i64 i) const {{ {0} r;{1} return r; }}", element, get));
   writer.line(format("  FV_INLINE void set(i64 i, const {}& r) {{{} }}", element, set));
   writer.line("};");
+  writer.line(
+      format("FV_INLINE {0} pick(bool first, {0} a, {0} b) {{ {0} r;{1} return r; }}", element, pick));
 }
 
 void write_monoid(PassWriter& writer, const Monoid& monoid, const char* name, const char* identity_name) {
@@ -153,10 +147,10 @@ void write_common(PassWriter& writer) {
   write_members(writer);
   write_scatter_phases(writer);
   write_monoid(writer, kernel.total, "Total", "no_total");
-  if (writer.on_cpu()) write_columns(writer, kernel.total, "Lanes", "Total", "lanes");
+  if (writer.on_cpu()) write_columns(writer, kernel.total, "Totals", "Total");
   if (kernel.skeleton == plan::Skeleton::Scan) {
     write_monoid(writer, kernel.state, "State", "no_state");
-    if (writer.on_cpu()) write_columns(writer, kernel.state, "States", "State", "rows + 1");
+    if (writer.on_cpu()) write_columns(writer, kernel.state, "States", "State");
     writer.line(kernel.filters.empty()
                     ? "struct Carry : State {};"
                     : format("struct Carry : State {{ i64 counts[{}]; }};", kernel.filters.size()));

@@ -42,8 +42,37 @@ void write_loads(PassWriter& writer, const std::vector<int>& values, const char*
                   loads);
 }
 
-void write_stores(PassWriter& writer) {
+std::string put(const Kernel& kernel, std::size_t k, const std::string& index, const std::string& value,
+                const char* turn) {
+  const plan::Scatter& scatter = kernel.scatters[k];
+  return scatter.combines() ? format("scatter{}.put({}, {}, {});", k, index, value, turn)
+                            : format("p{}[{}] = {};", scatter.binding, index, value);
+}
+
+void write_effects(PassWriter& writer) {
+  const Kernel& kernel = writer.kernel();
   std::string members;
+  Body apply = writer.body();
+  for (std::size_t k = 0; kernel.geometry.defers_effects && k < kernel.faults.size(); ++k) {
+    members += format(" alignas(64) u64 code{0}[lanes]; i64 number{0}[lanes];", k);
+    apply.line(format("report_all(faults, effects.code{0}, effects.number{0}, first, count);", k));
+  }
+  for (std::size_t k = 0; kernel.geometry.defers_effects && k < kernel.scatters.size(); ++k) {
+    const int value = kernel.scatters[k].value;
+    members += format(" alignas(64) u8 mask{0}[lanes]; i64 index{0}[lanes]; {1} value{0}[lanes];", k,
+                      memory_type(writer.type(value)));
+    const std::string stored =
+        kernel[value].code == Code::Constant ? apply.name(value) : format("effects.value{}[i]", k);
+    apply.line(format("for_each_set(effects.mask{}, count, [&](int i) FV_LAMBDA {{ {} }});", k,
+                      put(kernel, k, format("effects.index{}[i]", k), stored, "i")));
+  }
+  writer.line(format("struct Effects {{{} }};", members));
+  writer.function("void apply(const Effects& effects, i64 first, int count)", apply);
+}
+
+void write_stores(PassWriter& writer) {
+  if (writer.on_cpu()) write_effects(writer);
+  std::string members = writer.on_cpu() ? " Effects* effects; int lane;" : "";
   std::vector<std::string> stores;
   for (const plan::Store& store : writer.kernel().stores) {
     members += format(" {} row{};", pack_of(writer.type(store.value)), store.binding);
@@ -65,17 +94,28 @@ void return_items(Body& body, const plan::Monoid& monoid, const char* type) {
 /// Computes an element and hands it to the stores, scatters and reductions.
 void feed_sinks(Body& body, const Kernel& kernel) {
   body.compute(kernel.element_results());
-  body.report(kernel.faults, "first + j");
+  const bool defers = kernel.geometry.defers_effects;
+  const auto defer = [&](const char* array, std::size_t k, int value) {
+    body.line(format("out.effects->{}{}[out.lane] = {};", array, k, body.name(value)));
+  };
+  if (!defers) body.report(kernel.faults, "first + j");
+  for (std::size_t k = 0; defers && k < kernel.faults.size(); ++k) {
+    defer("code", k, kernel.faults[k].code);
+    defer("number", k, kernel.faults[k].value);
+  }
   for (const plan::Store& store : kernel.stores) {
     body.line(format("out.row{}.at[j] = {};", store.binding, body.name(store.value)));
   }
   for (std::size_t k = 0; k < kernel.scatters.size(); ++k) {
     const plan::Scatter& scatter = kernel.scatters[k];
-    const std::string index = body.name(scatter.index), value = body.name(scatter.value);
-    const std::string put = scatter.op == graph::ScatterOp::Assign
-                                ? format("p{}[{}] = {}", scatter.binding, index, value)
-                                : format("scatter{}.put({}, {})", k, index, value);
-    body.line(format("if ({}) {};", body.name(scatter.mask), put));
+    if (defers) {
+      defer("mask", k, scatter.mask);
+      defer("index", k, scatter.index);
+      if (kernel[scatter.value].code != Code::Constant) defer("value", k, scatter.value);
+    } else {
+      body.line(format("if ({}) {}", body.name(scatter.mask),
+                       put(kernel, k, body.name(scatter.index), body.name(scatter.value), "u32(first + j)")));
+    }
   }
   return_items(body, kernel.total, "Total");
 }

@@ -51,6 +51,8 @@ constexpr std::string_view warp =
 namespace cpu {
 constexpr std::string_view workers =
 #include "embedded/codegen/skeletons/cpu/workers.cuh.inc"
+, rows =
+#include "embedded/codegen/skeletons/cpu/rows.cuh.inc"
 , reduce =
 #include "embedded/codegen/skeletons/cpu/reduce.cuh.inc"
 , scan =
@@ -68,9 +70,9 @@ struct Skeletons {
 
 Skeletons skeletons_for(Skeleton skeleton, bool on_cpu) {
   if (on_cpu) {
-    if (skeleton == Skeleton::Scan) return {{cpu::workers, cpu::scan}, "run_scan"};
+    if (skeleton == Skeleton::Scan) return {{cpu::workers, cpu::rows, cpu::scan}, "run_scan"};
     if (skeleton == Skeleton::Merge) return {{cpu::workers, common::merge, cpu::merge}, "run_merge"};
-    return {{cpu::workers, cpu::reduce}, "run_reduce"};
+    return {{cpu::workers, cpu::rows, cpu::reduce}, "run_reduce"};
   }
   if (skeleton == Skeleton::Scan) return {{cuda::warp, cuda::fold, cuda::look_back, cuda::scan}, "run_scan"};
   if (skeleton == Skeleton::Merge) return {{cuda::warp, common::merge, cuda::merge}, "run_merge"};
@@ -141,11 +143,10 @@ std::string binding_type(const plan::Binding& binding) {
 
 std::string generate(const plan::Plan& plan, const Kernel& kernel) {
   const bool on_cpu = plan.target.language == plan::Target::Language::Cpu;
-  const bool combines =
-      std::any_of(kernel.scatters.begin(), kernel.scatters.end(),
-                  [](const plan::Scatter& each) { return each.op != graph::ScatterOp::Assign; });
+  const bool combines = kernel.has_combining_scatter();
   // Elements are independent unless one leaves something behind for the next.
-  const bool independent = !combines && !kernel.has(plan::Code::Locate) && !kernel.has(plan::Code::Call);
+  const bool independent = (!combines || kernel.geometry.defers_effects) && !kernel.has(plan::Code::Locate) &&
+                           !kernel.has(plan::Code::Call);
   std::string text = on_cpu ? format("#define FV_CPU\n#define FV_INDEPENDENT {:d}\n", independent) : "";
   text += prelude();
   text += common::pass;

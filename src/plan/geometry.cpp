@@ -16,6 +16,7 @@ constexpr int row_bytes = 384;
 /// What a kernel does for one element.
 struct Demand {
   int work = 1;
+  int operator_work = 0;  ///< The part of it that is in operators.
   int loaded_bytes = 0;
   int narrowest = 16, widest = 0;
   int tile_bytes = 0;  ///< That it holds in a tile's shared memory.
@@ -30,7 +31,9 @@ Demand demand_of(const Kernel& kernel) {
   };
   for (const Instruction& each : kernel.code) {
     if ((each.dependence & (OnPosition | OnOperands)) == 0) continue;
-    demand.work += each.code == Code::Operation ? graph::info(static_cast<Op>(each.number)).cost : 1;
+    const int cost = each.code == Code::Operation ? graph::info(static_cast<Op>(each.number)).cost : 1;
+    demand.work += cost;
+    demand.operator_work += (each.dependence & OnOperands) != 0 && !each.operands.empty() ? cost : 0;
     demand.work += each.code == Code::Locate || each.code == Code::Call ? 32 : 0;
     demand.loops |= each.code == Code::Loop;
     if ((each.code == Code::Load && each.shift == 0) || each.code == Code::Gather) {
@@ -116,22 +119,36 @@ Geometry for_gpu(const Kernel& kernel, const Demand& demand, const Target& targe
   return shape;
 }
 
+bool has_effects(const Kernel& kernel) {
+  const auto branches = [&](const Scatter& each) { return kernel[each.mask].code != Code::Constant; };
+  return !kernel.faults.empty() || kernel.has_combining_scatter() ||
+         std::any_of(kernel.scatters.begin(), kernel.scatters.end(), branches);
+}
+
 Geometry for_cpu(const Kernel& kernel, const Demand& demand) {
   const CpuTuning& tuning = tuning_cpu;
-  Geometry shape{.most_blocks = tuning.most_chunks, .bin_budget = tuning.bin_bytes};
+  Geometry shape{.most_blocks = tuning.most_chunks,
+                 .bin_budget = tuning.bin_bytes,
+                 .least_bin_bytes = tuning.least_bin_bytes,
+                 .lanes = kernel.total.commutes ? tuning.lanes : tuning.ordered_lanes};
   if (kernel.skeleton == Skeleton::Merge) {
     shape.rows = tuning.merge_run;
   } else if (kernel.skeleton == Skeleton::Scan) {
-    shape.rows = fitting(tuning.scan_chunk_bytes, demand.tile_bytes + kernel.bytes_of(kernel.state),
-                         demand.loops ? 16 * tuning.loop_chunk : tuning.scan_chunk);
+    const int state_bytes = kernel.bytes_of(kernel.state);
+    shape.rows = fitting(tuning.scan_chunk_bytes, demand.tile_bytes + state_bytes,
+                         demand.loops ? tuning.smallest_chunk : tuning.scan_chunk);
     shape.tile_bytes = shape.rows * demand.tile_bytes;
+    shape.scans_in_lanes = kernel.filters.empty() && kernel.has_harmless_operators() && state_bytes <= 16 &&
+                           demand.operator_work <= tuning.lane_operator_work &&
+                           shape.rows >= tuning.smallest_chunk;
   } else {
     // Four neighbours share a block of random bits.
     shape.width = kernel.has(Op::PhiloxLow) && !demand.loops ? 4 : 1;
-    shape.rows =
-        demand.loops ? tuning.loop_chunk : fitting(tuning.chunk_work, demand.work, tuning.largest_chunk);
-    shape.rows = std::max(shape.rows, 16 * tuning.loop_chunk / (demand.loops ? 16 : 1));
+    shape.rows = demand.loops ? tuning.loop_chunk
+                              : std::max(tuning.smallest_chunk,
+                                         fitting(tuning.chunk_work, demand.work, tuning.largest_chunk));
   }
+  shape.defers_effects = shape.width == 1 && !demand.loops && has_effects(kernel);
   return shape;
 }
 

@@ -14,6 +14,17 @@ bool Kernel::has(Op wanted) const {
   });
 }
 
+bool Kernel::has_harmless_operators() const {
+  return total.faults.empty() && state.faults.empty() &&
+         std::none_of(code.begin(), code.end(), [](const Instruction& each) {
+           return !each.is_value() && (each.dependence & OnOperands) != 0;
+         });
+}
+
+bool Kernel::has_combining_scatter() const {
+  return std::any_of(scatters.begin(), scatters.end(), [](const Scatter& each) { return each.combines(); });
+}
+
 std::vector<int> Kernel::element_results() const {
   std::vector<int> results;
   append_values(results, faults);

@@ -92,6 +92,8 @@ struct Scatter {
   Type bin_type = Type::I64;
   int bin_count = none, bin_offset = none;  ///< Bindings, where it may combine privately.
   int domain = none;                        ///< Of the result.
+
+  bool combines() const { return op != graph::ScatterOp::Assign; }
 };
 
 struct Filter {
@@ -129,6 +131,11 @@ struct Geometry {
   int resident_blocks = 1;  ///< That a multiprocessor should hold at once.
   int tile_bytes = 0;       ///< Of shared memory.
   int bin_budget = 0;       ///< The bytes that private bins may take.
+  int least_bin_bytes = 0;
+  // On the CPU:
+  int lanes = 1;  ///< The rows of one block, which a reduction keeps totals for.
+  bool scans_in_lanes = false;
+  bool defers_effects = false;  ///< Scatters and reports wait for the end of their block.
 
   Index tile() const { return Index{threads} * width * rows; }
 };
@@ -158,6 +165,9 @@ struct Kernel {
   const Instruction& operator[](int value) const { return code[value]; }
   bool has(Code wanted) const;
   bool has(Op wanted) const;
+  /// Whether the operators can be run on operands in any order, and their results thrown away.
+  bool has_harmless_operators() const;
+  bool has_combining_scatter() const;
   /// The values that stores, scatters, reductions and `faults` consume for each element.
   std::vector<int> element_results() const;
   /// The values that scans, filters and `early_faults` consume.

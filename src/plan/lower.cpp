@@ -198,17 +198,15 @@ class Sinks {
   }
 
   void choose_skeleton() {
-    const auto combines = [](const Scatter& scatter) { return scatter.op != ScatterOp::Assign; };
     if (kernel_.merging.less != none) {
       kernel_.skeleton = Skeleton::Merge;
     } else if (!kernel_.state.fields.empty() || !kernel_.filters.empty()) {
       kernel_.skeleton = Skeleton::Scan;
-    } else if (!kernel_.total.fields.empty() ||
-               std::any_of(kernel_.scatters.begin(), kernel_.scatters.end(), combines)) {
+    } else if (!kernel_.total.fields.empty() || kernel_.has_combining_scatter()) {
       kernel_.skeleton = Skeleton::Reduce;
       for (int k = 0; k < static_cast<int>(kernel_.scatters.size()); ++k) {
         Scatter& scatter = kernel_.scatters[k];
-        if (!combines(scatter)) continue;
+        if (!scatter.combines()) continue;
         scatter.bin_count = builder_.bind({Binding::Source::BinCount, k, Type::I32});
         scatter.bin_offset = builder_.bind({Binding::Source::BinOffset, k, Type::I32});
         builder_.bind({Binding::Source::BinBytes});

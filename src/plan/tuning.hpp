@@ -41,13 +41,18 @@ inline const Tuning& tuning_for(const Target& target) {
 
 struct CpuTuning {
   int chunk_work = 1 << 16;  ///< The operations that are worth handing to another thread.
+  int smallest_chunk = 1024;
   int largest_chunk = 16384;
+  int lanes = 64;
+  int ordered_lanes = 256;
+  int lane_operator_work = 6;  ///< Up to which a scan runs its operator in vectors.
   int most_chunks = 4096;
   int scan_chunk = 8192;
   int scan_chunk_bytes = 256 * 1024;
   int loop_chunk = 64;
   int merge_run = 16;
   int bin_bytes = 256 * 1024;
+  int least_bin_bytes = 16384;  ///< What a worker's copies of few bins take.
 };
 
 inline constexpr CpuTuning tuning_cpu;

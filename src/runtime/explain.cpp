@@ -34,7 +34,9 @@ Plan detail::explain(std::span<const Ref> roots) {
       runtime::find_plan(request.walk().signature(), {&context.device, context.fuse, context.fast_math})};
   const runtime::Bounds bounds(explanation.plan(), request.walk().nodes());
   for (int domain = 0; domain < static_cast<int>(explanation.plan().domains.size()); ++domain) {
-    explanation.bounds.push_back(bounds.of(domain));
+    const std::vector<plan::Domain>& domains = explanation.plan().domains;
+    const bool unknown = domains[bounding_domain(domains, domain)].extent == graph::Extent::Unbounded;
+    explanation.bounds.push_back(unknown ? 0 : bounds.of(domain));
   }
   return Plan(std::make_shared<const Explanation>(std::move(explanation)));
 }

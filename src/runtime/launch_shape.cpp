@@ -24,7 +24,8 @@ void place_bins(LaunchShape& shape, const plan::Kernel& kernel, const Bounds& bo
     const plan::Scatter& scatter = kernel.scatters[k];
     if (scatter.bin_count == plan::none) continue;
     const Index count = bounds.of(scatter.domain),
-                bytes = round_up(count * graph::size_of(scatter.bin_type), 64);
+                bytes = std::max<Index>(round_up(count * graph::size_of(scatter.bin_type), 64),
+                                        kernel.geometry.least_bin_bytes);
     // A private copy must be worth clearing and adding up, and 32-bit counters must not overflow.
     const bool narrowed = scatter.bin_type != kernel[scatter.value].type;
     if (count > elements_per_copy || (narrowed && elements_per_copy >= Index{1} << 31)) continue;

@@ -65,9 +65,8 @@ FV_INLINE int row_count(const Pass& pass, i64 first) {
 
 // Computes and stores a loaded row, and gives what it adds to the reductions.
 template <bool Edge, class Pass>
-FV_INLINE typename Pass::Total run_row(Pass& pass, const typename Pass::Inputs& inputs, i64 first,
-                                       int count) {
-  typename Pass::Outputs outputs;
+FV_INLINE typename Pass::Total run_row(Pass& pass, const typename Pass::Inputs& inputs, i64 first, int count,
+                                       typename Pass::Outputs outputs = {}) {
   typename Pass::Total total = pass.element(inputs, outputs, first, 0);
 #pragma unroll
   for (int j = 1; j < Pass::width; ++j) {

@@ -72,8 +72,9 @@ FV_INLINE To bit_cast(From from) {
   }
 }
 
-// Whatever -ffp-contract says, g++ 12 fuses products into neighbouring lanes that subtract and add in turn, as in a
-// complex product. A barrier wherever a subtraction can arise hides the pattern, and leaves reductions vectorised.
+// Whatever -ffp-contract says, g++ 12 fuses products into neighbouring lanes that subtract and add in turn,
+// as in a complex product. A barrier wherever a subtraction can arise hides the pattern, and leaves
+// reductions vectorised.
 template <class T>
 FV_INLINE T as_rounded(T a) {
 #if !defined(__CUDA_ARCH__) && !defined(__clang__) && __GNUC__ >= 12

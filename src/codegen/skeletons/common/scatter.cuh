@@ -109,9 +109,19 @@ FV_INLINE void combine_privately(T* target, T value) {
 // `Bin` is the type of the private copy: narrower than T where it only counts.
 template <Combine How, class T, class Bin>
 struct Scatterer {
+#ifdef FV_CPU
+  // Few bins come in several copies, so that updates of a hot one overlap. The host leaves room for them.
+  static constexpr int most_copies = 4, copies_bytes = 16384;
+  static constexpr bool bins_bear_contention = true;
+#else
+  static constexpr int most_copies = 1, copies_bytes = 0;
+  static constexpr bool bins_bear_contention = sizeof(Bin) == 4 && !is_real<Bin>;
+#endif
+
   T* target;
   Bin* bins;
   int bin_count;  // zero without a private copy
+  int copy_stride;
   // A thread gathers consecutive values for one index, so that a hot index is not a queue for atomics.
   i64 pending_index = -1;
   T pending;
@@ -120,20 +130,18 @@ struct Scatterer {
     target = elements;
     bins = reinterpret_cast<Bin*>(memory);
     bin_count = count;
+    copy_stride = most_copies > 1 && most_copies * count * sizeof(Bin) <= copies_bytes ? count : 0;
   }
 
   FV_INLINE void clear_bins(int thread, int threads) {
-    for (int bin = thread; bin < bin_count; bin += threads) bins[bin] = Bin(neutral<How, T>());
+    const int all = bin_count + (most_copies - 1) * copy_stride;
+    for (int bin = thread; bin < all; bin += threads) bins[bin] = Bin(neutral<How, T>());
   }
 
-  FV_INLINE void put(i64 index, T value) {
-#ifdef FV_CPU
-    constexpr bool bins_bear_contention = true;
-#else
-    constexpr bool bins_bear_contention = sizeof(Bin) == 4 && !is_real<Bin>;
-#endif
+  // `turn` is any number that changes from one call to the next.
+  FV_INLINE void put(i64 index, T value, u32 turn) {
     if (bins_bear_contention && bin_count != 0) {
-      combine_privately<How>(bins + int(index), Bin(value));
+      combine_privately<How>(bins + turn % most_copies * copy_stride + int(index), Bin(value));
     } else if (index == pending_index) {
       pending = combined<How>(pending, value);
     } else {
@@ -145,7 +153,7 @@ struct Scatterer {
 
   FV_INLINE void flush_pending() {
     if (pending_index < 0) return;
-    if (bin_count != 0) {
+    if (!bins_bear_contention && bin_count != 0) {
       combine_privately<How>(bins + int(pending_index), Bin(pending));
     } else {
       combine_atomically<How>(target + pending_index, pending);
@@ -154,7 +162,10 @@ struct Scatterer {
 
   FV_INLINE void flush_bins(int thread, int threads) {
     for (int bin = thread; bin < bin_count; bin += threads) {
-      const T value = T(bins[bin]);
+      T value = T(bins[bin]);
+      for (int copy = 1; copy < most_copies && copy_stride != 0; ++copy) {
+        value = combined<How>(value, T(bins[copy * copy_stride + bin]));
+      }
       if (as_word(value) != as_word(neutral<How, T>())) combine_atomically<How>(target + bin, value);
     }
   }
