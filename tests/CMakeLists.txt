@@ -54,7 +54,5 @@ add_run(conformance.simulator.sm90 conformance SHARDS 2 LABEL simulator FILTER *
         ENVIRONMENT FUSEVEC_DEVICE=simulator FUSEVEC_SIMULATOR_OPTIMIZE=1 FUSEVEC_SIMULATOR_ARCH=90)
 
 foreach(folder processes compile_errors docs fuzz bench package)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

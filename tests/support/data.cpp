@@ -52,7 +52,9 @@ std::vector<T> edge_values() {
       values.insert(values.end(), {value, -value});
     }
   } else if constexpr (!std::is_same_v<T, bool>) {
-    values.insert(values.end(), {T(Limits::lowest() + 1), T(Limits::max() - 1), T(Limits::max() / 2 + 1)});
+    for (const T value : {T(Limits::lowest() + 1), T(Limits::max() - 1), T(Limits::max() / 2 + 1)}) {
+      values.push_back(value);
+    }
     for (const int value : {0, 1, 2, 3, 7, 8, 15, 16, 31, 32, 33, 63, 64, 65, 100, -1, -2, -7, -64}) {
       values.push_back(static_cast<T>(value));
     }

@@ -28,7 +28,8 @@ class StrayFaults : public testing::EmptyTestEventListener {
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   try {
-    std::cout << "Device: " << fv::default_device().name() << std::endl;
+    const fv::Device device = fv::default_device();
+    std::cout << "Device: " << device << std::endl;
   } catch (const fv::Error& error) {
     std::cout << error.what() << '\n';
     const char* choice = std::getenv("FUSEVEC_DEVICE");
