@@ -68,6 +68,10 @@ void write_members(PassWriter& writer) {
                                  : format("memory + p{}, p{}", scatter.bin_offset, scatter.bin_count);
     constructor.line(format("scatter{}.attach(p{}, {});", k, scatter.binding, bins));
   }
+  if (kernel.skeleton == plan::Skeleton::Segments) {
+    writer.line("i64 elements;");
+    constructor.line(format("elements = {};", constructor.name(kernel.segments.elements)));
+  }
   if (kernel.skeleton == plan::Skeleton::Merge) {
     const plan::Merging& merging = kernel.merging;
     writer.line("i64 first_length, run;");
@@ -148,7 +152,9 @@ void write_common(PassWriter& writer) {
   write_scatter_phases(writer);
   write_monoid(writer, kernel.total, "Total", "no_total");
   if (writer.on_cpu()) write_columns(writer, kernel.total, "Totals", "Total");
-  if (kernel.skeleton == plan::Skeleton::Scan) {
+  if (kernel.skeleton == plan::Skeleton::Scan || kernel.skeleton == plan::Skeleton::Segments) {
+    writer.constant("state_commutes", kernel.state.commutes);
+    writer.constant("rows_in_flight", kernel.geometry.rows_in_flight);
     write_monoid(writer, kernel.state, "State", "no_state");
     if (writer.on_cpu()) write_columns(writer, kernel.state, "States", "State");
     writer.line(kernel.filters.empty()

@@ -210,7 +210,7 @@ void write_leave(PassWriter& writer) {
     is_kept[value] = true;
     leave.define(value, from_memory(writer.type(value), format("kept.v{}.at[j]", value)));
   }
-  if (!writer.on_cpu()) {
+  if (!writer.on_cpu() && kernel.skeleton == plan::Skeleton::Scan) {
     Body item = leave;
     return_items(item, kernel.element_results().empty() ? plan::Monoid{} : kernel.state, "State");
     writer.function("State item(const Kept& kept, i64 first, int j)", item);
@@ -236,13 +236,31 @@ void write_rows(PassWriter& writer) {
   writer.function("Total element(const Inputs& in, Outputs& out, i64 first, int j)", body);
 }
 
+void write_segments(PassWriter& writer) {
+  const plan::Segments& segments = writer.kernel().segments;
+  Body offset = writer.body(), item = writer.body();
+  offset.compute({segments.offset});
+  offset.line(format("return {};", offset.name(segments.offset)));
+  writer.function("i64 offset(i64 inner)", offset);
+
+  if (segments.fault) {
+    item.compute({segments.fault.code, segments.fault.value});
+    item.line(format("if (fault.code == 0) fault = {{{}, {}}};", item.name(segments.fault.code),
+                     item.name(segments.fault.value)));
+  }
+  return_items(item, writer.kernel().state, "State");
+  writer.function("State item(i64 inner, Fault& fault)", item);
+  writer.line("struct Kept {};");
+  write_leave(writer);
+}
+
 void write_halves(PassWriter& writer) {
   const Kernel& kernel = writer.kernel();
   writer.constant("scans", !kernel.state.fields.empty());
-  writer.constant("state_commutes", kernel.state.commutes);
+
   writer.constant("filters", static_cast<long long>(kernel.filters.size()));
   writer.constant("has_epilogue", !kernel.element_results().empty());
-  writer.constant("rows_in_flight", kernel.geometry.rows_in_flight);
+
   writer.constant("tile_bytes", kernel.geometry.tile_bytes);
   TileMemory memory(kernel);
   write_kept(writer, memory);

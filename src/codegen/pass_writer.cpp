@@ -19,6 +19,9 @@ std::vector<int> repeated_results(const plan::Kernel& kernel) {
   const plan::Merging& merging = kernel.merging;
   results.insert(results.end(), {kernel.length, merging.less, merging.first_length, merging.fault.code,
                                  merging.fault.value});
+  const plan::Segments& segments = kernel.segments;
+  results.insert(results.end(),
+                 {segments.offset, segments.elements, segments.fault.code, segments.fault.value});
   std::erase(results, plan::none);
   return results;
 }

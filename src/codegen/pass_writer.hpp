@@ -44,6 +44,7 @@ void write_common(PassWriter& writer);
 void write_rows(PassWriter& writer);
 /// What the scan skeletons call before and after the look-back.
 void write_halves(PassWriter& writer);
+void write_segments(PassWriter& writer);
 void write_merging(PassWriter& writer);
 
 }  // namespace fusevec::codegen

@@ -124,6 +124,7 @@ std::string Body::expression(const Instruction& own) const {
   const auto operand = [&](std::size_t k) { return name(own.operands[k]); };
   switch (own.code) {
     case Code::Position: return "first + j";
+    case Code::Inner: return "inner";
     case Code::Load: return from_memory(own.type, load(own));
     case Code::Gather:
       return from_memory(own.type, format("{} ? p{}[{}] : {}{{}}", operand(1), own.number, operand(0),

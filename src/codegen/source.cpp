@@ -25,6 +25,8 @@ constexpr std::string_view prelude =
 #include "embedded/codegen/skeletons/common/pass.cuh.inc"
 , scatter =
 #include "embedded/codegen/skeletons/common/scatter.cuh.inc"
+, segments =
+#include "embedded/codegen/skeletons/common/segments.cuh.inc"
 , merge =
 #include "embedded/codegen/skeletons/common/merge.cuh.inc"
 ;
@@ -43,6 +45,8 @@ constexpr std::string_view warp =
 #include "embedded/codegen/skeletons/cuda/look_back.cuh.inc"
 , scan =
 #include "embedded/codegen/skeletons/cuda/scan.cuh.inc"
+, segments =
+#include "embedded/codegen/skeletons/cuda/segments.cuh.inc"
 , merge =
 #include "embedded/codegen/skeletons/cuda/merge.cuh.inc"
 ;
@@ -57,6 +61,8 @@ constexpr std::string_view workers =
 #include "embedded/codegen/skeletons/cpu/reduce.cuh.inc"
 , scan =
 #include "embedded/codegen/skeletons/cpu/scan.cuh.inc"
+, segments =
+#include "embedded/codegen/skeletons/cpu/segments.cuh.inc"
 , merge =
 #include "embedded/codegen/skeletons/cpu/merge.cuh.inc"
 ;
@@ -72,11 +78,17 @@ Skeletons skeletons_for(Skeleton skeleton, bool on_cpu) {
   if (on_cpu) {
     if (skeleton == Skeleton::Scan) return {{cpu::workers, cpu::rows, cpu::scan}, "run_scan"};
     if (skeleton == Skeleton::Merge) return {{cpu::workers, common::merge, cpu::merge}, "run_merge"};
+    if (skeleton == Skeleton::Segments) {
+      return {{cpu::workers, cpu::rows, common::segments, cpu::segments}, "run_segments"};
+    }
     return {{cpu::workers, cpu::rows, cpu::reduce}, "run_reduce"};
   }
   if (skeleton == Skeleton::Scan) return {{cuda::warp, cuda::fold, cuda::look_back, cuda::scan}, "run_scan"};
   if (skeleton == Skeleton::Merge) return {{cuda::warp, common::merge, cuda::merge}, "run_merge"};
   if (skeleton == Skeleton::Reduce) return {{cuda::warp, cuda::map, cuda::fold, cuda::reduce}, "run_reduce"};
+  if (skeleton == Skeleton::Segments) {
+    return {{cuda::warp, cuda::fold, cuda::look_back, common::segments, cuda::segments}, "run_segments"};
+  }
   return {{cuda::map}, "run_map"};
 }
 
@@ -100,6 +112,8 @@ std::string pass_of(const plan::Plan& plan, const Kernel& kernel) {
   write_common(writer);
   if (kernel.skeleton == Skeleton::Scan) {
     write_halves(writer);
+  } else if (kernel.skeleton == Skeleton::Segments) {
+    write_segments(writer);
   } else if (kernel.skeleton == Skeleton::Merge) {
     write_merging(writer);
   } else {

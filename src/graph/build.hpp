@@ -67,6 +67,9 @@ struct ScanResults {
 
 Fields make_reduce(Fields x, TracedMonoid monoid, std::string_view name);
 ScanResults make_scan(Fields x, TracedMonoid monoid, std::string_view name);
+/// `count` is the number of segments.
+Fields make_reduce_segments(Fields x, TracedMonoid monoid, Ref offsets, const Length& count,
+                            std::string_view name);
 Ref make_count(Ref mask);
 /// `rank` may be null, and `length` is then Count(mask).
 Ref make_compact(Ref x, Ref mask, Ref rank, const Length& length);

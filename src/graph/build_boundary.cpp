@@ -34,11 +34,12 @@ Fields results(const Ref& several, std::size_t first, const Length* length, std:
   return fields;
 }
 
-Ref make_monoid(Kind kind, const Fields& x, const TracedMonoid& monoid, std::string_view name) {
+Ref make_monoid(Kind kind, const Fields& x, const TracedMonoid& monoid, std::string_view name,
+                Ref offsets = {}) {
   Draft fresh =
       draft_several(kind, &monoid.trace, {&x, &monoid.identity, &monoid.parameters, &monoid.combined});
   fresh->shape.flags = monoid.commutative ? Commutative : 0;
-
+  if (offsets) fresh->operands.push_back(std::move(offsets));
   return finish(std::move(fresh), name, &monoid.trace);
 }
 
@@ -63,6 +64,11 @@ ScanResults make_scan(Fields x, TracedMonoid monoid, std::string_view name) {
   const Length& length = node(x.front()).length;
   return {results(scan, 0, &length, name), results(scan, x.size(), &length, name),
           results(scan, 2 * x.size(), nullptr, name)};
+}
+
+Fields make_reduce_segments(Fields x, TracedMonoid monoid, Ref offsets, const Length& count,
+                            std::string_view name) {
+  return results(make_monoid(Kind::ReduceSegments, x, monoid, name, std::move(offsets)), 0, &count, name);
 }
 
 Ref make_count(Ref mask) {

@@ -24,7 +24,7 @@ enum class Kind : std::uint8_t {
   SameLength,  ///< (a, b), single I64s: the smaller, with a fault if they differ.
   Loop,  ///< (init * k, Parameter * k, condition, next * k). A fault ends it. detail: the depth of its trace.
   Call,  ///< (arguments...) of `Node::function`; a span is two operands: its array[], then its length.
-  Field,  ///< (node): result `detail` of a Loop, Reduce, Scan, RadixSort, MergeSort or Merge.
+  Field,  ///< (node): result `detail` of a Loop or a boundary.
 
   // Reads of an array at another position. None is checked: the builder keeps them in range.
   View,       ///< (x[], offset, stride): element i is x[offset + i * stride].
@@ -36,7 +36,11 @@ enum class Kind : std::uint8_t {
   // Boundaries
   Reduce,  ///< (x[] * k, identity * k, Parameter * 2k, combined * k). detail: trace depth. Flag: Commutative.
   Scan,    ///< As Reduce. Results: k inclusive arrays, k exclusive arrays, k single totals.
-  Count,   ///< (mask[]): how many are true, as I64.
+  /// As Reduce, then offsets[] of type I64, one more than the segments, and with any values. Results: k
+  /// arrays
+  /// with each segment's total.
+  ReduceSegments,
+  Count,  ///< (mask[]): how many are true, as I64.
   /// (x[], mask[]): the kept elements; its length is Count(mask). With a third operand, rank[] of type I64, a
   /// kept element goes to that position, and the builder gives the length.
   Compact,
@@ -53,7 +57,7 @@ enum class Kind : std::uint8_t {
 enum Flag : std::uint8_t {
   Aligned = 1,      ///< The first element is at a multiple of 16 bytes.
   Forward = 2,      ///< See Kind::Neighbour.
-  Once = 4,         ///< No element is read twice, so computing it on demand repeats no work.
+  Once = 4,         ///< No more elements are read than there are, so computing them on demand adds no work.
   Commutative = 8,  ///< Operands may be combined in any order.
 };
 

@@ -62,6 +62,13 @@ ScanResults scan_by(const Monoid& monoid, Fields x, const Length& length, std::s
   return make_scan(broadcast(std::move(x), length, name), trace_monoid(trace, monoid), name);
 }
 
+Fields reduce_segments_by(const Monoid& monoid, Fields x, const Length& length, Ref offsets,
+                          const Length& count, std::string_view name) {
+  const Trace trace;
+  return make_reduce_segments(broadcast(std::move(x), length, name), trace_monoid(trace, monoid),
+                              std::move(offsets), count, name);
+}
+
 Ref reduce_by(Op op, Ref x, std::string_view name) {
   return reduce_by(fieldwise({op}, {x}), {x}, length_of(x), name).front();
 }

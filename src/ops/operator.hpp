@@ -17,6 +17,8 @@ struct Monoid {
 /// `x` holds the monoid's fields: single values, or arrays at least `length` long.
 Fields reduce_by(const Monoid& monoid, Fields x, const Length& length, std::string_view name);
 ScanResults scan_by(const Monoid& monoid, Fields x, const Length& length, std::string_view name);
+Fields reduce_segments_by(const Monoid& monoid, Fields x, const Length& length, Ref offsets,
+                          const Length& count, std::string_view name);
 /// Reduces one array by an operator that graph::recognise_operator may give.
 Ref reduce_by(Op op, Ref x, std::string_view name);
 

@@ -38,7 +38,9 @@ Fields gather(Fields x, Ref indices) {
   const Ref index = convert(std::move(indices), Type::I64);
   const Ref ok = index_fits(index, length);
   const Ref limit = length_value(length);
-  return for_fields(read(std::move(x), index, ok), [&](Ref field) {
+  // A few elements of a costly array are cheaper to compute on demand than all of it is to store.
+  const bool few = is_array(index) && length_of(index).bound <= length.bound / 4;
+  return for_fields(read(std::move(x), index, ok, few ? Once : 0), [&](Ref field) {
     return make_check(std::move(field), ok, index, limit, FaultKind::ReadIndex);
   });
 }

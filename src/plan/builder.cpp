@@ -14,6 +14,7 @@ std::uint8_t own_dependence(Code code) {
     case Code::ScanTotal:
     case Code::Total:
     case Code::FilterCount: return OnTotals;
+    case Code::Inner: return OnInner;
     case Code::Left:
     case Code::Right: return OnOperands;
     default: return 0;

@@ -30,7 +30,7 @@ Demand demand_of(const Kernel& kernel) {
     demand.widest = std::max(demand.widest, graph::size_of(type));
   };
   for (const Instruction& each : kernel.code) {
-    if ((each.dependence & (OnPosition | OnOperands)) == 0) continue;
+    if ((each.dependence & (OnPosition | OnOperands | OnInner)) == 0) continue;
     const int cost = each.code == Code::Operation ? graph::info(static_cast<Op>(each.number)).cost : 1;
     demand.work += cost;
     demand.operator_work += (each.dependence & OnOperands) != 0 && !each.operands.empty() ? cost : 0;
@@ -83,6 +83,19 @@ void fit_scan(Geometry& shape, const Kernel& kernel, const Demand& demand, const
   shape.tile_bytes = static_cast<int>(shape.tile()) * demand.tile_bytes;
 }
 
+// A thread has an odd number of elements, to spread them over the memory banks, and a bit for each in one
+// word.
+Geometry fit_segments(const Kernel& kernel, const Demand& demand, const Tuning& tuning) {
+  const int state_bytes = kernel.bytes_of(kernel.state);
+  Geometry shape{std::max(32, fitting(tuning.segment_tile_bytes, 8 * state_bytes, tuning.segment_threads))};
+  const int room = tuning.segment_tile_bytes / (shape.threads * state_bytes);
+  shape.rows = (std::clamp(room - 1, 1, tuning.segment_rows) - 1) | 1;
+  shape.rows_in_flight =
+      demand.loops ? 1 : std::min(fitting(unrolled_work, demand.work, 16), fitting(64, state_bytes, 16));
+  shape.tile_bytes = shape.threads * (shape.rows + 1) * state_bytes;
+  return shape;
+}
+
 Geometry for_gpu(const Kernel& kernel, const Demand& demand, const Target& target) {
   const Tuning& tuning = tuning_for(target);
   Geometry shape{.width = width_of(kernel, demand)};
@@ -105,6 +118,7 @@ Geometry for_gpu(const Kernel& kernel, const Demand& demand, const Target& targe
       break;
     }
     case Skeleton::Scan: fit_scan(shape, kernel, demand, tuning); break;
+    case Skeleton::Segments: return fit_segments(kernel, demand, tuning);
     case Skeleton::Merge: {
       const int item_bytes = (demand.tile_bytes + demand.widest + 7) / 8 * 8;
       const int two_items = 2 * (kernel.merging.merged.size() == 1 ? demand.tile_bytes : item_bytes);
@@ -133,7 +147,7 @@ Geometry for_cpu(const Kernel& kernel, const Demand& demand) {
                  .lanes = kernel.total.commutes ? tuning.lanes : tuning.ordered_lanes};
   if (kernel.skeleton == Skeleton::Merge) {
     shape.rows = tuning.merge_run;
-  } else if (kernel.skeleton == Skeleton::Scan) {
+  } else if (kernel.skeleton == Skeleton::Scan || kernel.skeleton == Skeleton::Segments) {
     const int state_bytes = kernel.bytes_of(kernel.state);
     shape.rows = fitting(tuning.scan_chunk_bytes, demand.tile_bytes + state_bytes,
                          demand.loops ? tuning.smallest_chunk : tuning.scan_chunk);

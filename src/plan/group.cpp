@@ -28,15 +28,16 @@ class Cutter {
     for (const int unit : units) {
       const bool joined = shares_loop(unit);
       const Size grown = size_ + measure(unit);
-      const bool separate = !fuse_ && program_[unit].walked != none;
+      const bool separate = (!fuse_ && program_[unit].walked != none) || clashes(unit);
       if (groups_.back().units.empty() || joined || (grown.fits() && !separate)) {
         size_ = grown;
       } else {
-        groups_.back().cut = true;
+        groups_.back().cut = !clashes(unit);
         open(domain);
         size_ = measure(unit);
       }
       groups_.back().units.push_back(unit);
+      if (needs_look_back(program_[unit])) looks_back_ = unit;
     }
   }
 
@@ -48,6 +49,17 @@ class Cutter {
   void open(int domain) {
     groups_.push_back({.domain = domain});
     size_ = {};
+    looks_back_ = none;
+  }
+
+  /// A kernel looks back along its positions or along one set of segments.
+  bool clashes(int unit) const {
+    if (looks_back_ == none || !needs_look_back(program_[unit])) return false;
+    const auto segments = [&](const Term& term) {
+      if (term.kind() != Kind::ReduceSegments) return std::pair{none, none};
+      return std::pair{term.operands[term.operands.size() - 2], term.operands.back()};
+    };
+    return segments(program_[unit]) != segments(program_[looks_back_]);
   }
 
   /// A result of a loop that this kernel runs anyway.
@@ -59,7 +71,7 @@ class Cutter {
   Size measure(int unit) {
     const Term& own = program_[unit];
     Size size{1, 1, is_filter(own) ? graph::size_of(own.shape.type) : 0};
-    if (own.kind() == Kind::Scan || own.kind() == Kind::Reduce) {
+    if (has_epilogue(own.kind()) || own.kind() == Kind::Reduce) {
       for (int k = 0; k < own.shape.fields; ++k)
         size.state_bytes += graph::size_of(program_[own.operands[k]].shape.type);
     }
@@ -82,6 +94,7 @@ class Cutter {
   std::vector<int> counted_in_;
   std::vector<Group> groups_;
   Size size_;
+  int looks_back_ = none;
 };
 
 }  // namespace

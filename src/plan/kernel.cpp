@@ -47,9 +47,12 @@ std::vector<int> Kernel::early_results() const {
 }
 
 int Kernel::bytes_of(const Monoid& monoid) const {
-  int bytes = 0;
-  for (const Monoid::Field& field : monoid.fields) bytes += graph::size_of(code[field.item].type);
-  return (bytes + 7) / 8 * 8;
+  int bytes = 0, widest = 1;
+  for (const Monoid::Field& field : monoid.fields) {
+    bytes += graph::size_of(code[field.item].type);
+    widest = std::max(widest, graph::size_of(code[field.item].type));
+  }
+  return (bytes + widest - 1) / widest * widest;
 }
 
 std::vector<int> needed_by(const Kernel& kernel, std::vector<int> results, const std::vector<bool>& given) {

@@ -36,6 +36,7 @@ enum class Code : std::uint8_t {
   Constant,   ///< number: its bits
   Parameter,  ///< number: a binding
   Position,
+  Inner,      ///< The position of an element or an offset of a segmented reduction.
   Load,       ///< The element at the position plus `shift`, or the nearest one. number: a binding
   Gather,     ///< (index, wanted): zero where it is not wanted. number: a binding
   Operation,  ///< (operands...). number: the Op
@@ -55,7 +56,7 @@ enum class Code : std::uint8_t {
 };
 
 /// What a value depends on. With none of these it is the same for all elements, and computed once.
-enum Dependence : std::uint8_t { OnPosition = 1, OnScan = 2, OnTotals = 4, OnOperands = 8 };
+enum Dependence : std::uint8_t { OnPosition = 1, OnScan = 2, OnTotals = 4, OnOperands = 8, OnInner = 16 };
 
 struct Instruction {
   Code code = Code::Constant;
@@ -120,7 +121,16 @@ struct Merging {
   int run = none;  ///< The binding of a sort's run length.
 };
 
-enum class Skeleton : std::uint8_t { Map, Reduce, Scan, Merge };
+/// The input of a segmented reduction, whose monoid is the kernel's state and whose positions are the
+/// segments.
+struct Segments {
+  int offset = none;
+  int elements = none;  ///< Their number.
+  int domain = none;    ///< Of the elements.
+  Fault fault;          ///< Of an element.
+};
+
+enum class Skeleton : std::uint8_t { Map, Reduce, Scan, Segments, Merge };
 
 struct Geometry {
   int threads = 1;
@@ -153,6 +163,7 @@ struct Kernel {
   std::vector<Filter> filters;
   Monoid total, state;
   std::vector<Fault> faults;
+  Segments segments;
   Merging merging;
 
   std::vector<Store> final_stores;

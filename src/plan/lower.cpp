@@ -55,6 +55,7 @@ class Sinks {
       case Kind::Reduce: return add_monoid(term, kernel_.total, {Code::Total});
       case Kind::Scan:
         return add_monoid(term, kernel_.state, {Code::Inclusive, Code::Exclusive, Code::ScanTotal});
+      case Kind::ReduceSegments: return add_segments(term);
       case Kind::Count: return add_count(unit);
       case Kind::Compact: return add_compact(unit);
       case Kind::Scatter: return add_scatter(unit);
@@ -72,6 +73,12 @@ class Sinks {
   int consume(int term, int mask = none) {
     const Value value = values_.at_position(term, mask);
     report(kernel_.faults, mask == none ? value.fault : builder_.select(mask, value.fault, {}));
+    return value.value;
+  }
+
+  int consume_inner(int term) {
+    const Value value = values_.at_inner(term);
+    kernel_.segments.fault = builder_.first(kernel_.segments.fault, value.fault);
     return value.value;
   }
 
@@ -110,11 +117,12 @@ class Sinks {
     const std::span<const int> operands = term.operands;
     const std::vector<Value> combined =
         values_.apply(term.shape.detail, operands.subspan(2 * count, 2 * count),
-                      operator_arguments(operands.first(count), first), operands.subspan(4 * count));
+                      operator_arguments(operands.first(count), first), operands.subspan(4 * count, count));
     monoid.commutes &= (term.shape.flags & graph::Commutative) != 0;
     for (std::size_t k = 0; k < count; ++k) {
-      monoid.fields.push_back(
-          {consume(operands[k]), values_.at_position(operands[count + k]).value, combined[k].value});
+      const int item =
+          term.kind() == Kind::ReduceSegments ? consume_inner(operands[k]) : consume(operands[k]);
+      monoid.fields.push_back({item, values_.at_position(operands[count + k]).value, combined[k].value});
       report(monoid.faults, combined[k].fault);
     }
     for (std::size_t k = 0; k < term.fields.size(); ++k) {
@@ -124,6 +132,15 @@ class Sinks {
           field, builder_.add({results.begin()[k / count], program_[field].shape.type, first + k % count}));
       store(field);
     }
+  }
+
+  void add_segments(const Term& term) {
+    const Value elements = values_.at_position(term.operands.back());
+    report(kernel_.final_faults, elements.fault);
+    kernel_.segments.elements = elements.value;
+    kernel_.segments.offset = values_.at_inner(term.operands[term.operands.size() - 2]).value;
+    kernel_.segments.domain = program_[term.operands[0]].domain;
+    add_monoid(term, kernel_.state, {Code::Inclusive});
   }
 
   void add_count(int unit) {
@@ -200,6 +217,8 @@ class Sinks {
   void choose_skeleton() {
     if (kernel_.merging.less != none) {
       kernel_.skeleton = Skeleton::Merge;
+    } else if (kernel_.segments.offset != none) {
+      kernel_.skeleton = Skeleton::Segments;
     } else if (!kernel_.state.fields.empty() || !kernel_.filters.empty()) {
       kernel_.skeleton = Skeleton::Scan;
     } else if (!kernel_.total.fields.empty() || kernel_.has_combining_scatter()) {

@@ -100,7 +100,7 @@ bool reads_own_base(const Program& program, const std::vector<Mark>& marks, cons
     pending.pop_back();
     if (program[t].kind() == Kind::Buffer && program[t].identity == program[base].identity) return true;
     // A term marked once may still share the scatter's kernel, unless it is a boundary.
-    if ((is_boundary(program[t].kind()) && program[t].kind() != Kind::Scan) || !marks[t].live) continue;
+    if ((is_boundary(program[t].kind()) && !has_epilogue(program[t].kind())) || !marks[t].live) continue;
     for (const int operand : program[t].operands) {
       if (seen.insert(operand).second) pending.push_back(operand);
     }

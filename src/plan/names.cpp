@@ -70,6 +70,7 @@ class Describer {
       case Kind::SameLength: return call("common_length", 2);
       case Kind::Reduce: return call("reduce" + operator_name(term), term.shape.fields);
       case Kind::Scan: return call("scan" + operator_name(term), term.shape.fields);
+      case Kind::ReduceSegments: return call("reduce_segments" + operator_name(term), term.shape.fields);
       case Kind::Count: return call("count", 1);
       case Kind::Compact: return call("filter", 2);
       case Kind::Scatter: return call("scatter", 3);
@@ -84,7 +85,7 @@ class Describer {
 
  private:
   std::string operator_name(const Term& term) const {
-    const Term& combined = program_[term.operands.back()];
+    const Term& combined = program_[term.operands[4]];
     if (term.shape.fields != 1 || combined.kind() != Kind::Operation) return "";
     return "_" + snake_case(graph::info(static_cast<Op>(combined.shape.detail)).name);
   }

@@ -33,7 +33,9 @@ std::vector<int> awaited_by(const Step& step, const Plan& plan) {
     await(step.domain, Extent::Bounded);
     return domains;
   }
-  if (step.domain != none) await(bounding_domain(plan.domains, step.domain), Extent::Unbounded);
+  for (const int walked : {step.domain, plan.kernels[step.kernel].segments.domain}) {
+    if (walked != none) await(bounding_domain(plan.domains, walked), Extent::Unbounded);
+  }
   for (const Step::Write& write : step.writes) {
     const int domain = plan.slots[write.slot].domain;
     if (domain != none) await(bounding_domain(plan.domains, domain), Extent::Loose);

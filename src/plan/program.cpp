@@ -8,6 +8,9 @@ Role role_of(const Program& program, const Term& term, std::size_t operand) {
     case Kind::View:
     case Kind::Neighbour:
     case Kind::Read: return operand == 0 ? Role::Elsewhere : Role::Same;
+    case Kind::ReduceSegments:
+      return operand < term.shape.fields || operand == 5 * std::size_t{term.shape.fields} ? Role::Elsewhere
+                                                                                          : Role::Same;
     case Kind::Locate: return stored_below(1);
     case Kind::Scatter: return operand == 0 ? Role::Base : Role::Same;
     case Kind::RadixSort: return Role::Stored;

@@ -23,8 +23,8 @@ struct Domain {
   int parent = none;  ///< The domain that it was filtered from, whose bound it shares.
 };
 
-/// A node, except that what a mapped callable computes is an array like any other. Neighbour has its length
-/// as a last operand, and Merge its operands' two lengths.
+/// A node, except that what a mapped callable computes is an array like any other. As last operands,
+/// Neighbour has its length, ReduceSegments that of its elements, and Merge those of its two inputs.
 struct Term {
   graph::Shape shape;
   std::vector<int> operands;
@@ -74,7 +74,11 @@ bool may_discard(const Term& term, std::size_t operand);
 constexpr bool is_boundary(Kind kind) { return kind >= Kind::Reduce; }
 constexpr bool stands_alone(Kind kind) { return kind >= Kind::RadixSort; }
 inline bool is_filter(const Term& term) { return term.kind() == Kind::Compact && term.operands.size() == 2; }
-inline bool needs_look_back(const Term& term) { return term.kind() == Kind::Scan || is_filter(term); }
+/// Whether readers of its results at their own position can run in its kernel.
+constexpr bool has_epilogue(Kind kind) { return kind == Kind::Scan || kind == Kind::ReduceSegments; }
+inline bool needs_look_back(const Term& term) { return has_epilogue(term.kind()) || is_filter(term); }
+/// Whether its kernel walks its results rather than its input.
+constexpr bool walks_results(Kind kind) { return stands_alone(kind) || kind == Kind::ReduceSegments; }
 bool is_boundary_field(const Program& program, const Term& term);
 /// A scatter's base that needs no kernel: zeros, or no contents at all.
 bool is_blank(const Program& program, const Term& base);

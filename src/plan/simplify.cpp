@@ -12,7 +12,7 @@ namespace {
 using Entry = graph::Signature::Entry;
 
 bool closes_trace(Kind kind) {
-  return kind == Kind::Loop || kind == Kind::Reduce || kind == Kind::Scan || kind == Kind::MergeSort ||
+  return kind == Kind::Loop || kind == Kind::Reduce || has_epilogue(kind) || kind == Kind::MergeSort ||
          kind == Kind::Merge;
 }
 
@@ -35,7 +35,7 @@ class Simplifier {
       Term term{.shape = entry.shape, .origin = i, .identity = entry.identity, .donated = entry.donated};
       for (int k = 0; k < entry.operand_count; ++k) term.operands.push_back(term_of_[*operand++]);
       if (entry.shape.array) term.domain = domain_of(i);
-      if (stands_alone(term.kind())) term.walked = domain_of(first_field[i]);
+      if (walks_results(term.kind())) term.walked = domain_of(first_field[i]);
       term_of_.push_back(rewrite(std::move(term)));
     }
     for (const auto& root : signature_.roots) {
@@ -91,6 +91,7 @@ class Simplifier {
         if (operands[0] == operands[1]) return operands[0];
         break;
       case Kind::Neighbour: term.operands.push_back(program_.domains[term.domain].length); break;
+      case Kind::ReduceSegments: term.operands.push_back(length_of(operands[0])); break;
       case Kind::Merge:
         term.operands.insert(operands.end(),
                              {length_of(operands[0]), length_of(operands[term.shape.fields])});
@@ -244,7 +245,7 @@ class Simplifier {
     if (closes_trace(kind)) term.open &= ~(std::uint64_t{1} << term.shape.detail);
     if (is_boundary(kind)) term.faulty = false;
 
-    if (stands_alone(kind)) return;
+    if (walks_results(kind)) return;
     if (is_boundary(kind)) {
       term.walked = program_[term.operands[kind == Kind::Scatter || kind == Kind::Compact ? 1 : 0]].domain;
     } else {

@@ -64,10 +64,10 @@ std::vector<Placement> place_early(const Program& program, const std::vector<Mar
       available[t] = inputs;
     } else if (term.domain == none) {
       available[t] = {next, false, next, placement};
-    } else if (is_boundary(producer) && producer != Kind::Scan) {
+    } else if (is_boundary(producer) && !has_epilogue(producer)) {
       available[t] = {next, false, next};
     } else {
-      available[t] = {placement.stage, producer == Kind::Scan || inputs.after_scan, next};
+      available[t] = {placement.stage, has_epilogue(producer) || inputs.after_scan, next};
     }
     if (term.domain != none) available[t].finisher.reset();
   }

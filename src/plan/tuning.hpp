@@ -1,42 +1,69 @@
 #pragma once
 
-// The numbers that suit each architecture. No algorithm depends on their values, except that counts of
-// threads and rows are powers of two, and merge_rows is odd on a GPU to spread its accesses over the memory
-// banks.
+// The numbers that suit each architecture. No result depends on them, apart from how sums are grouped.
 
 #include "plan/target.hpp"
 
 namespace fusevec::plan {
 
+/// For sm_90. Counts of threads and rows are powers of two, but for the odd rows of segments and merges.
 struct Tuning {
-  int map_threads;
-  int map_bytes_in_flight;  ///< That a thread loads before it computes.
-  int reduce_threads;
-  int reduce_bytes_in_flight;
-  int resident_threads;  ///< On one multiprocessor.
-  int scan_threads;
-  int filter_threads;
-  int scan_rows;
-  int scan_tile_bytes;
-  int scan_bytes_in_flight;
-  int merge_threads;
-  int merge_rows;
-  int loop_threads;  ///< For kernels that run a loop per element.
-  int bin_bytes;
+  int resident_threads = 2048;  ///< On one multiprocessor.
+  int map_threads = 256;
+  int map_bytes_in_flight = 32;  ///< That a thread loads before it computes.
+  int reduce_threads = 512;
+  int reduce_bytes_in_flight = 64;
+  int bin_bytes = 96 * 1024;
+  int scan_threads = 512;
+  int filter_threads = 256;
+  int scan_rows = 8;
+  int scan_tile_bytes = 72 * 1024;
+  int scan_bytes_in_flight = 128;
+  int segment_threads = 256;
+  int segment_rows = 31;  ///< At most 31.
+  int segment_tile_bytes = 32 * 1024;
+  int merge_threads = 256;
+  int merge_rows = 7;
+  int loop_threads = 128;  ///< For kernels that run a loop per element.
 };
 
-// clang-format off
-//                                       map       reduce          scan                          merge    loop bins
-inline constexpr Tuning tuning_sm_90    {256, 32,  512, 64, 2048,  512, 256, 8, 72 * 1024, 128,  256, 7,  128, 96 * 1024};
-inline constexpr Tuning tuning_other_gpu{256, 32,  256, 64, 1536,  256, 256, 8, 32 * 1024,  64,  256, 7,  128, 40 * 1024};
-inline constexpr Tuning tuning_miniature{ 64, 16,   64, 32,  128,   64,  64, 2, 32 * 1024,  32,   64, 3,   64, 16 * 1024};
-// clang-format on
+inline constexpr Tuning tuning_sm_90;
+
+/// Within the 64 KiB of shared memory that every supported GPU has. Not measured.
+inline constexpr Tuning tuning_small_gpu{
+    .resident_threads = 1536,
+    .reduce_threads = 256,
+    .bin_bytes = 40 * 1024,
+    .scan_threads = 256,
+    .scan_tile_bytes = 32 * 1024,
+    .scan_bytes_in_flight = 64,
+    .segment_rows = 15,
+};
+
+inline constexpr Tuning tuning_miniature{
+    .resident_threads = 128,
+    .map_threads = 64,
+    .map_bytes_in_flight = 16,
+    .reduce_threads = 64,
+    .reduce_bytes_in_flight = 32,
+    .bin_bytes = 16 * 1024,
+    .scan_threads = 64,
+    .filter_threads = 64,
+    .scan_rows = 2,
+    .scan_tile_bytes = 32 * 1024,
+    .scan_bytes_in_flight = 32,
+    .segment_threads = 64,
+    .segment_rows = 7,
+    .merge_threads = 64,
+    .merge_rows = 3,
+    .loop_threads = 64,
+};
 
 inline const Tuning& tuning_for(const Target& target) {
   if (target.architecture == 0) return tuning_miniature;
   // Data-centre parts from sm_80 on have 2,048 threads and over 160 KiB of shared memory on a multiprocessor.
   const bool large = target.architecture == 80 || (target.architecture >= 90 && target.architecture < 110);
-  return large ? tuning_sm_90 : tuning_other_gpu;
+  return large ? tuning_sm_90 : tuning_small_gpu;
 }
 
 struct CpuTuning {

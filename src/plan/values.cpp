@@ -29,6 +29,10 @@ Values::Values(const Layout& layout, int group, Kernel& kernel, Builder& builder
 
 Value Values::at_position(int term, int guard) { return lower(term, *own_, guard == none ? always_ : guard); }
 
+Value Values::at_inner(int term) {
+  return lower(term, scope_at(builder_.add({Code::Inner, Type::I64}), always_, std::nullopt), always_);
+}
+
 void Values::define(int term, int value) {
   resolve(term, *own_, always_).scope->known[term] = {{always_, {value}}};
 }

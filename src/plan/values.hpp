@@ -29,6 +29,8 @@ class Values {
 
   /// The term at the kernel's own position. Its loops only run where `guard`, if given, holds.
   Value at_position(int term, int guard = none);
+  /// The array at the inner position of a segmented reduction.
+  Value at_inner(int term);
   /// Sets what a result of one of this kernel's boundaries is.
   void define(int term, int value);
   /// The `results` of an operator or comparator, whose `parameters` are the `arguments`.

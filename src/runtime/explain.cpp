@@ -21,7 +21,8 @@ bool is_kernel(const Step& step) { return step.action != Step::Action::Wait; }
 Index touched(const detail::Explanation& explanation, const Step& step, int slot) {
   const plan::Plan& plan = explanation.plan();
   const Index all = explanation.bound(plan.slots[slot].domain);
-  const bool may_touch_all = step.kernel == plan::none || plan.kernels[step.kernel].has(plan::Code::Loop);
+  const bool may_touch_all = step.kernel == plan::none || plan.kernels[step.kernel].has(plan::Code::Loop) ||
+                             plan.kernels[step.kernel].has(plan::Code::Inner);
   return may_touch_all ? all : std::min(all, std::max<Index>(1, explanation.bound(step.domain)));
 }
 

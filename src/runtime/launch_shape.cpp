@@ -40,7 +40,9 @@ void place_bins(LaunchShape& shape, const plan::Kernel& kernel, const Bounds& bo
 LaunchShape shape_launch(const plan::Kernel& kernel, const plan::Target& target, const Bounds& bounds) {
   const plan::Geometry& geometry = kernel.geometry;
   const bool on_cpu = target.language == plan::Target::Language::Cpu;
-  const Index length = bounds.of(kernel.domain), total_bytes = kernel.bytes_of(kernel.total);
+  const bool segments = kernel.skeleton == Skeleton::Segments;
+  const Index length = bounds.of(kernel.domain) + (segments ? bounds.of(kernel.segments.domain) : 0);
+  const Index total_bytes = kernel.bytes_of(kernel.total);
   LaunchShape shape{.blocks = std::max<Index>(1, divide_up(length, geometry.tile()))};
 
   if (kernel.skeleton == Skeleton::Reduce) {
@@ -49,8 +51,9 @@ LaunchShape shape_launch(const plan::Kernel& kernel, const plan::Target& target,
     place_bins(shape, kernel, bounds, divide_up(length, copies));
     shape.partial_bytes =
         geometry.most_blocks * total_bytes + (on_cpu ? target.multiprocessors * shape.bin_bytes : 0);
-  } else if (kernel.skeleton == Skeleton::Scan) {
-    const Index carry_bytes = kernel.bytes_of(kernel.state) + 8 * static_cast<Index>(kernel.filters.size());
+  } else if (kernel.skeleton == Skeleton::Scan || segments) {
+    const Index counters = segments ? 1 : static_cast<Index>(kernel.filters.size());
+    const Index carry_bytes = round_up(kernel.bytes_of(kernel.state), 8) + 8 * counters;
     if (total_bytes != 0) shape.partial_bytes = round_up(carry_bytes, 16) + shape.blocks * total_bytes;
     const Index entries = shape.blocks + shape.blocks / 32 + shape.blocks / 1024 + 2;
     if (!on_cpu) shape.board_bytes = entries * round_up(2 * carry_bytes, 128);

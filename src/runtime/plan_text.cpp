@@ -41,7 +41,9 @@ std::string kind_text(const plan::Plan& plan, const Step& step) {
   const plan::Kernel& kernel = plan.kernels[step.kernel];
   if (kernel.skeleton == plan::Skeleton::Merge) return "merge";
   std::vector<std::string_view> parts;
-  if (!kernel.state.fields.empty()) parts.emplace_back("scan");
+  if (!kernel.state.fields.empty()) {
+    parts.emplace_back(kernel.skeleton == plan::Skeleton::Segments ? "segmented reduce" : "scan");
+  }
   if (!kernel.filters.empty()) parts.emplace_back("filter");
   if (!kernel.scatters.empty()) parts.emplace_back("scatter");
   if (!kernel.total.fields.empty()) parts.emplace_back("reduce");
@@ -129,7 +131,7 @@ void print_kernel(std::ostream& out, const Explanation& explanation, std::size_t
                   formula, reuse);
   }
   if (step.kernel != none && !plan.kernels[step.kernel].state.fields.empty()) {
-    out << "  fuses   what uses the scan at the same position, as its epilogue\n";
+    out << "  fuses   what uses its results at the same position, as its epilogue\n";
   }
   if (explanation.probes(step)) out << "  waits   to learn which bits of the keys vary\n";
   out << format("  ends    because {}\n", why_it_ends(plan, step_number));

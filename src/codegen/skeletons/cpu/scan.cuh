@@ -126,12 +126,10 @@ FV_INLINE void run_scan(const Arguments& arguments, const Host& host) {
         state = own.scan_one_by_one(pass, begin, end, picked);
       }
 
-      for (int polls = 0; __atomic_load_n(&turn.value, __ATOMIC_ACQUIRE) != chunk; ++polls) {
-        if (polls > 4096) host.yield();
-      }
+      turn.await(chunk, host);
       const Carry prefix = so_far;
       so_far = pass.combine(prefix, pass.carry_of(state, picked));
-      __atomic_store_n(&turn.value, chunk + 1, __ATOMIC_RELEASE);
+      turn.hand_on(chunk);
 
       if constexpr (Pass::filters != 0) {
         for (int filter = 0; filter < Pass::filters; ++filter) {

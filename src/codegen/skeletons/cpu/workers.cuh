@@ -15,6 +15,14 @@ struct alignas(64) Counter {
   i64 value = 0;
 
   FV_INLINE i64 take() { return __atomic_fetch_add(&value, 1, __ATOMIC_RELAXED); }
+
+  // Chunks take turns in order. The one before is running, since it was taken first, so the wait is short.
+  FV_INLINE void await(i64 chunk, const Host& host) {
+    for (int polls = 0; __atomic_load_n(&value, __ATOMIC_ACQUIRE) != chunk; polls += polls < 4096) {
+      if (polls == 4096) host.yield();
+    }
+  }
+  FV_INLINE void hand_on(i64 chunk) { __atomic_store_n(&value, chunk + 1, __ATOMIC_RELEASE); }
 };
 
 template <class Work>
