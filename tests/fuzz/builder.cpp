@@ -74,8 +74,9 @@ const Value& Builder::use(const Value& value) {
 }
 
 const Value& Builder::pick(unsigned families) {
+  // Most steps build on the one before, or few would reach the result.
   for (auto value = values_.rbegin(); value != values_.rend(); ++value) {
-    if (value->element().in(families) && value->size() <= 4 * length_ + 64 && !one_in(4)) return use(*value);
+    if (value->element().in(families) && value->size() <= 4 * length_ + 64 && !one_in(6)) return use(*value);
   }
   return partner(random_type(families), length_);
 }

@@ -102,7 +102,8 @@ Program random_program(std::uint64_t seed, std::uint64_t number) {
                                                   300, 1'100, 1'100, 1'100, 5'000, 70'000};
   const std::uint64_t end = longest[random() % longest.size()];
   Program program{static_cast<Index>(random() % end)};
-  program.steps.resize(2 + random() % 8);
+  const std::uint64_t most_steps = random() % 3 == 0 ? 24 : 8;
+  program.steps.resize(2 + random() % most_steps);
   for (std::uint64_t& step : program.steps) step = random();
   return program;
 }
