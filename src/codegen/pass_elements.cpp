@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "codegen/lock_step.hpp"
 #include "codegen/pass_writer.hpp"
 
 namespace fusevec::codegen {
@@ -22,11 +23,12 @@ void write_loads(PassWriter& writer, const std::vector<int>& values, const char*
     if (kernel[value].code == Code::Load) shifts[kernel[value].number].insert(kernel[value].shift);
   }
   std::string members;
-  std::vector<std::string> loads;
+  std::vector<std::string> loads, prefetches;
   for (const auto& [k, used] : shifts) {
     const plan::Binding& binding = kernel.bindings[k];
     members += format(" {} row{};", pack_of(binding.type), k);
     loads.push_back(format("in.row{0}.template load<Edge, {1}>(p{0} + first, count);", k, binding.aligned));
+    prefetches.push_back(format("prefetch(p{} + first, count);", k));
     if (used.contains(-1)) {
       members += format(" {} previous{};", memory_type(binding.type), k);
       loads.push_back(format("in.previous{0} = p{0}[Edge && first == 0 ? 0 : first - 1];", k));
@@ -40,6 +42,7 @@ void write_loads(PassWriter& writer, const std::vector<int>& values, const char*
   writer.line(format("struct {} {{{} }};", type, members));
   writer.function(format("template <bool Edge> void {}({}& in, i64 first, int count)", function, type),
                   loads);
+  if (writer.on_cpu()) writer.function(format("void pre{}(i64 first, int count)", function), prefetches);
 }
 
 std::string put(const Kernel& kernel, std::size_t k, const std::string& index, const std::string& value,
@@ -63,8 +66,8 @@ void write_effects(PassWriter& writer) {
                       memory_type(writer.type(value)));
     const std::string stored =
         kernel[value].code == Code::Constant ? apply.name(value) : format("effects.value{}[i]", k);
-    apply.line(format("for_each_set(effects.mask{}, count, [&](int i) FV_LAMBDA {{ {} }});", k,
-                      put(kernel, k, format("effects.index{}[i]", k), stored, "i")));
+    apply.line(format("for_each_set(effects.mask{}, count, [&](int i, u32 turn) FV_LAMBDA {{ {} }});", k,
+                      put(kernel, k, format("effects.index{}[i]", k), stored, "turn")));
   }
   writer.line(format("struct Effects {{{} }};", members));
   writer.function("void apply(const Effects& effects, i64 first, int count)", apply);
@@ -73,26 +76,29 @@ void write_effects(PassWriter& writer) {
 void write_stores(PassWriter& writer) {
   if (writer.on_cpu()) write_effects(writer);
   std::string members = writer.on_cpu() ? " Effects* effects; int lane;" : "";
-  std::vector<std::string> stores;
+  std::vector<std::string> stores, prefetches;
   for (const plan::Store& store : writer.kernel().stores) {
     members += format(" {} row{};", pack_of(writer.type(store.value)), store.binding);
     stores.push_back(format("out.row{0}.template store<Edge>(p{0} + first, count);", store.binding));
+    prefetches.push_back(format("prefetch(p{} + first, count);", store.binding));
   }
   writer.line(format("struct Outputs {{{} }};", members));
   writer.function("template <bool Edge> void store(const Outputs& out, i64 first, int count)", stores);
+  if (writer.on_cpu()) writer.function("void prestore(i64 first, int count)", prefetches);
 }
 
-void return_items(Body& body, const plan::Monoid& monoid, const char* type) {
+/// Gathers the monoid's items in `r`, and ends with the statement `last`.
+void return_items(Body& body, const plan::Monoid& monoid, const char* type, const char* last = "return r;") {
   for (const auto& field : monoid.fields) body.compute({field.item});
   body.line(format("{} r{{}};", type));
   for (std::size_t k = 0; k < monoid.fields.size(); ++k) {
     body.line(format("r.f{} = {};", k, body.name(monoid.fields[k].item)));
   }
-  body.line("return r;");
+  body.line(last);
 }
 
 /// Computes an element and hands it to the stores, scatters and reductions.
-void feed_sinks(Body& body, const Kernel& kernel) {
+void feed_sinks(Body& body, const Kernel& kernel, const char* last = "return r;") {
   body.compute(kernel.element_results());
   const bool defers = kernel.geometry.defers_effects;
   const auto defer = [&](const char* array, std::size_t k, int value) {
@@ -117,7 +123,7 @@ void feed_sinks(Body& body, const Kernel& kernel) {
                        put(kernel, k, body.name(scatter.index), body.name(scatter.value), "u32(first + j)")));
     }
   }
-  return_items(body, kernel.total, "Total");
+  return_items(body, kernel.total, "Total", last);
 }
 
 /// Divides a tile's memory into an array for each field that it holds.
@@ -234,6 +240,14 @@ void write_rows(PassWriter& writer) {
   Body body = writer.body();
   feed_sinks(body, kernel);
   writer.function("Total element(const Inputs& in, Outputs& out, i64 first, int j)", body);
+
+  writer.constant("lock_step", kernel.geometry.lock_step);
+  if (!kernel.geometry.lock_step) return;
+  LockStepBody row(writer.body());
+  row.row_line("Total total = no_total();");
+  feed_sinks(row, kernel, "total = combine(total, r);");
+  row.row_line("return total;");
+  writer.function("Total whole_row(const Inputs& in, Outputs& out, i64 first)", row);
 }
 
 void write_segments(PassWriter& writer) {

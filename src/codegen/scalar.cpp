@@ -32,7 +32,7 @@ std::string function_name(std::size_t number) { return format("fusevec_function_
 
 Body::Body(const plan::Plan& plan, const plan::Kernel& kernel, std::vector<bool> given,
            std::vector<bool> members)
-    : plan_(plan), kernel_(kernel), done_(std::move(given)), members_(std::move(members)) {
+    : kernel_(kernel), plan_(plan), done_(std::move(given)), members_(std::move(members)) {
   done_.resize(kernel.code.size());
   members_.resize(kernel.code.size());
 }

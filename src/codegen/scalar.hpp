@@ -23,32 +23,39 @@ class Body {
   Body(const plan::Plan& plan, const plan::Kernel& kernel, std::vector<bool> given,
        std::vector<bool> members = {});
 
+  Body(const Body&) = default;
+  Body& operator=(const Body&) = delete;
+  virtual ~Body() = default;
+
   /// Appends the statements that compute `results`.
   void compute(const std::vector<int>& results);
   void report(const std::vector<plan::Fault>& faults, std::string_view position);
   /// Declares a value that comes from elsewhere.
-  void define(int value, const std::string& expression);
-  void line(const std::string& statement);
+  virtual void define(int value, const std::string& expression);
+  virtual void line(const std::string& statement);
 
-  std::string name(int value) const;
-  const std::string& text() const { return text_; }
+  virtual std::string name(int value) const;
+  virtual std::string text() const { return text_; }
 
   /// Whether a value has a statement of its own, rather than being spelled out where it is used.
   static bool is_named(const plan::Instruction& instruction);
 
- private:
+ protected:
   void compute_in(int loop, const std::vector<int>& results);
-  void write_loop(const plan::Instruction& loop);
+  virtual void write_loop(const plan::Instruction& loop);
+  virtual std::string expression(const plan::Instruction& instruction) const;
+
+  const plan::Kernel& kernel_;
+  int indent_ = 2;
+
+ private:
   void write_call(int value);
-  std::string expression(const plan::Instruction& instruction) const;
   std::string operation(const plan::Instruction& instruction) const;
   std::string load(const plan::Instruction& instruction) const;
 
   const plan::Plan& plan_;
-  const plan::Kernel& kernel_;
   std::vector<bool> done_, members_;
   std::string text_;
-  int indent_ = 2;
 };
 
 }  // namespace fusevec::codegen

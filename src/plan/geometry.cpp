@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "plan/tuning.hpp"
 
@@ -23,6 +24,15 @@ struct Demand {
   bool loops = false;
 };
 
+/// A loop that clears a flag of its state is taken for a branch, which costs too little to shape the kernel.
+bool is_branch(const Kernel& kernel, const Instruction& loop) {
+  const auto next = loop.operands.end() - static_cast<std::ptrdiff_t>(loop.operands.size() / 2);
+  return std::any_of(next, loop.operands.end(), [&](int value) {
+    return kernel[value].code == Code::Constant && kernel[value].type == Type::Bool &&
+           kernel[value].number == 0;
+  });
+}
+
 Demand demand_of(const Kernel& kernel) {
   Demand demand;
   const auto access = [&](Type type) {
@@ -35,7 +45,7 @@ Demand demand_of(const Kernel& kernel) {
     demand.work += cost;
     demand.operator_work += (each.dependence & OnOperands) != 0 && !each.operands.empty() ? cost : 0;
     demand.work += each.code == Code::Locate || each.code == Code::Call ? 32 : 0;
-    demand.loops |= each.code == Code::Loop;
+    demand.loops |= each.code == Code::Loop && !is_branch(kernel, each);
     if ((each.code == Code::Load && each.shift == 0) || each.code == Code::Gather) {
       demand.loaded_bytes += graph::size_of(each.type);
     }
@@ -139,6 +149,37 @@ bool has_effects(const Kernel& kernel) {
          std::any_of(kernel.scatters.begin(), kernel.scatters.end(), branches);
 }
 
+/// Elements whose loop ends early go on computing beside the others, which must be both safe and cheap.
+bool can_run_in_lock_step(const Kernel& kernel) {
+  if (kernel.has(Code::Call) || kernel.has(Code::Locate)) return false;
+  std::set<int> steady;  // the loops that end together for all elements
+  for (const Instruction& each : kernel.code) {
+    if (each.code != Code::Loop) continue;
+    // Follow the condition back through the fields of the state that it reads.
+    const std::size_t count = each.operands.size() / 2;
+    std::vector<int> deciding{each.operands[count]};
+    std::vector<bool> seen(kernel.code.size());
+    bool varies = false;
+    while (!deciding.empty() && !varies) {
+      for (const int value : needed_by(kernel, std::exchange(deciding, {}), seen)) {
+        const Instruction& own = kernel[value];
+        seen[value] = true;
+        varies |=
+            (own.dependence & OnPosition) != 0 || (own.code == Code::LoopState && own.number != each.number);
+        if (own.code != Code::LoopState || varies) continue;
+        deciding.insert(deciding.end(), {each.operands[own.shift], each.operands[count + 1 + own.shift]});
+      }
+    }
+    if (!varies) steady.insert(static_cast<int>(each.number));
+  }
+  return std::all_of(kernel.code.begin(), kernel.code.end(), [&](const Instruction& each) {
+    const auto is_steady = [&](int loop) { return steady.contains(loop); };
+    if (std::all_of(each.loops.begin(), each.loops.end(), is_steady)) return true;
+    if (each.code != Code::Operation) return each.code == Code::LoopState;
+    return graph::info(static_cast<Op>(each.number)).cost <= (graph::is_float(each.type) ? 4 : 1);
+  });
+}
+
 Geometry for_cpu(const Kernel& kernel, const Demand& demand) {
   const CpuTuning& tuning = tuning_cpu;
   Geometry shape{.most_blocks = tuning.most_chunks,
@@ -155,6 +196,10 @@ Geometry for_cpu(const Kernel& kernel, const Demand& demand) {
     shape.scans_in_lanes = kernel.filters.empty() && kernel.has_harmless_operators() && state_bytes <= 16 &&
                            demand.operator_work <= tuning.lane_operator_work &&
                            shape.rows >= tuning.smallest_chunk;
+  } else if (kernel.has(Code::Loop) && kernel.domain != none && can_run_in_lock_step(kernel)) {
+    shape.lock_step = true;
+    shape.width = tuning.lock_step_width;
+    shape.rows = (demand.loops ? tuning.loop_chunk : tuning.largest_chunk) / shape.width;
   } else {
     // Four neighbours share a block of random bits.
     shape.width = kernel.has(Op::PhiloxLow) && !demand.loops ? 4 : 1;

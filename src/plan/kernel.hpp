@@ -145,6 +145,7 @@ struct Geometry {
   // On the CPU:
   int lanes = 1;  ///< The rows of one block, which a reduction keeps totals for.
   bool scans_in_lanes = false;
+  bool lock_step = false;       ///< The elements of a row go through their loops together.
   bool defers_effects = false;  ///< Scatters and reports wait for the end of their block.
 
   Index tile() const { return Index{threads} * width * rows; }

@@ -74,9 +74,10 @@ struct CpuTuning {
   int ordered_lanes = 256;
   int lane_operator_work = 6;  ///< Up to which a scan runs its operator in vectors.
   int most_chunks = 4096;
-  int scan_chunk = 8192;
+  int scan_chunk = 4096;
   int scan_chunk_bytes = 256 * 1024;
   int loop_chunk = 64;
+  int lock_step_width = 32;
   int merge_run = 16;
   int bin_bytes = 256 * 1024;
   int least_bin_bytes = 16384;  ///< What a worker's copies of few bins take.

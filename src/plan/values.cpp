@@ -271,6 +271,7 @@ Value Values::loop(const Term& term, Scope& scope, int guard) {
   append_state(operands.first(count), scope, {});
   const std::uint64_t number = loop_count_++;
   std::vector<int> state;
+  state.reserve(parts.size());
   for (const int init : parts) {
     state.push_back(
         builder_.add({Code::LoopState, kernel_[init].type, number, {}, static_cast<int>(state.size())}));

@@ -58,9 +58,9 @@ Request::Request(std::span<const graph::Ref> roots, std::span<const graph::Ref* 
     const Node& root = graph::node(roots[k]);
     if (root.open != 0) {
       throw ValueError(
-          "evaluate: this value depends on a callable's parameter, which stands for every element at once "
-          "and has "
-          "no value on the host; compute with it inside its callable, and use fv::fold to loop there");
+          "evaluate: this value depends on a callable's parameter, "
+          "which stands for every element at once and has no value on the host; "
+          "compute with it inside its callable, and use fv::fold to loop there");
     }
     if (place_ != nullptr && root.place != nullptr && root.place != place_) {
       throw ValueError(

@@ -77,7 +77,8 @@ class Kernels : public testing::Test {
 TEST_F(Kernels, OfTheScoreboardBuildAndAreLean) {
   const std::set<std::string> radix_sorts{"sort", "sort_pairs"};
   // These read at positions that depend on data, or read nothing.
-  const std::set<std::string> narrow{"sort_comparator", "merge", "nbody", "pi"};
+  const std::set<std::string> narrow{"sort_comparator", "merge",  "nbody",     "pi",      "segments_even",
+                                     "segments_skewed", "rows_3", "rows_1000", "rows_10m"};
   for (const Workload& workload : workloads(length)) {
     SCOPED_TRACE(workload.name);
     const std::vector<Compiled> kernels = compile(workload.plan(data_));

@@ -53,7 +53,9 @@ struct MergePair {
 template <class Pass>
 FV_INLINE MergePair pair_at(const Pass& pass, i64 position) {
   if (!Pass::sorts) return {0, pass.first_length, 0, pass.length - pass.first_length};
-  const i64 start = position - position % (2 * pass.run);
+  // A run is a power of two times the first, whose length is a constant and cheap to divide by.
+  constexpr u64 first_run = Pass::threads * Pass::rows;
+  const i64 start = (position / first_run & -(2 * (pass.run / first_run))) * first_run;
   const i64 middle = smaller(start + pass.run, pass.length);
   return {start, middle - start, middle, smaller(pass.run, pass.length - middle)};
 }

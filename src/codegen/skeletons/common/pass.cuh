@@ -67,10 +67,18 @@ FV_INLINE int row_count(const Pass& pass, i64 first) {
 template <bool Edge, class Pass>
 FV_INLINE typename Pass::Total run_row(Pass& pass, const typename Pass::Inputs& inputs, i64 first, int count,
                                        typename Pass::Outputs outputs = {}) {
-  typename Pass::Total total = pass.element(inputs, outputs, first, 0);
+  typename Pass::Total total;
+  if constexpr (Pass::lock_step && !Edge) {
+    total = pass.whole_row(inputs, outputs, first);
+  } else if constexpr (Pass::lock_step) {
+    total = pass.no_total();
+    for (int j = 0; j < count; ++j) total = pass.combine(total, pass.element(inputs, outputs, first, j));
+  } else {
+    total = pass.element(inputs, outputs, first, 0);
 #pragma unroll
-  for (int j = 1; j < Pass::width; ++j) {
-    if (!Edge || j < count) total = pass.combine(total, pass.element(inputs, outputs, first, j));
+    for (int j = 1; j < Pass::width; ++j) {
+      if (!Edge || j < count) total = pass.combine(total, pass.element(inputs, outputs, first, j));
+    }
   }
   pass.template store<Edge>(outputs, first, count);
   return total;

@@ -19,12 +19,12 @@ FV_INLINE void run_reduce(const Arguments& arguments, const Host& host) {
     for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
       const i64 begin = chunk * chunk_size;
       const auto total =
-          fold_rows(pass, begin, smaller(begin + chunk_size, pass.length),
-                    [&](auto edge, typename Pass::Outputs outputs, i64 first, int count) FV_LAMBDA {
-                      typename Pass::Inputs inputs;
-                      pass.template load<edge.value>(inputs, first, count);
-                      return run_row<edge.value>(pass, inputs, first, count, outputs);
-                    });
+          fold_rows<true>(pass, begin, smaller(begin + chunk_size, pass.length),
+                          [&](auto edge, typename Pass::Outputs outputs, i64 first, int count) FV_LAMBDA {
+                            typename Pass::Inputs inputs;
+                            pass.template load<edge.value>(inputs, first, count);
+                            return run_row<edge.value>(pass, inputs, first, count, outputs);
+                          });
       if constexpr (Pass::reduces) partials[chunk] = total;
     }
     pass.flush_pending();

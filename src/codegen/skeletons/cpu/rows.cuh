@@ -19,7 +19,17 @@ struct Flag {
   static constexpr bool value = Value;
 };
 
-// Calls `visit(i)` for each i below `count` whose flag is 1, with no branch on any one flag.
+// How many elements ahead a loop asks for its input, so that memory works while the loop computes.
+constexpr int prefetch_distance = 512;
+
+template <class T>
+FV_INLINE void prefetch(const T* elements, int count) {
+  for (int byte = 0; byte < count * int(sizeof(T)); byte += 64) {
+    __builtin_prefetch(reinterpret_cast<const u8*>(elements) + byte, 0, 2);
+  }
+}
+
+// Calls `visit(i, turn)` for each i below `count` whose flag is 1, with no branch on any one flag.
 template <class Visit>
 FV_INLINE void for_each_set(const u8* flags, int count, Visit visit) {
   for (int first = 0; first < count; first += 64) {
@@ -31,10 +41,12 @@ FV_INLINE void for_each_set(const u8* flags, int count, Visit visit) {
     }
     if (count - first < 64) bits &= (1ULL << (count - first)) - 1;
     if (bits == ~0ULL) {
+      for (int i = first; i < first + 64; i += 4) {
 #pragma GCC unroll 4
-      for (int i = 0; i < 64; ++i) visit(first + i);
+        for (int j = 0; j < 4; ++j) visit(i + j, j);
+      }
     } else {
-      for (; bits != 0; bits &= bits - 1) visit(first + __builtin_ctzll(bits));
+      for (; bits != 0; bits &= bits - 1) visit(first + __builtin_ctzll(bits), 0);
     }
   }
 }
@@ -82,8 +94,8 @@ FV_INLINE typename Pass::Total fold_lanes(Pass& pass, Lanes& lanes, int count) {
 }
 
 // Runs the rows from `begin` to `end`, each by `row(flag, outputs, first, count)`, and folds what they give.
-// The flag tells whether the row is an edge.
-template <class Pass, class Row>
+// The flag tells whether the row is an edge. `Streams` says that the rows load their input from memory.
+template <bool Streams = false, class Pass, class Row>
 FV_INLINE typename Pass::Total fold_rows(Pass& pass, i64 begin, i64 end, Row row) {
   using Outputs = typename Pass::Outputs;
   constexpr int width = Pass::width;
@@ -104,6 +116,8 @@ FV_INLINE typename Pass::Total fold_rows(Pass& pass, i64 begin, i64 end, Row row
       for (int lane = 0; lane < Pass::lanes; ++lane) lanes.set(lane, pass.no_total());
       for (; from < to; from += Pass::lanes * width) {
         const int used = int(smaller<i64>(Pass::lanes, (to - from) / width));
+        if constexpr (Streams && Pass::lanes * width <= prefetch_distance)
+          pass.preload(from + prefetch_distance, Pass::lanes * width);
         FV_VECTORISE
         for (int lane = 0; lane < used; ++lane) {
           const auto of_row = row(Flag<false>{}, Outputs{&effects, lane}, from + lane * width, width);

@@ -65,6 +65,9 @@ struct Chunk {
         const auto& from = work[round % 2];
         auto& to = work[1 - round % 2];
         const int distance = 1 << round;
+        pass.preload(start + prefetch_distance + round * batch / 4, batch / 4);
+        pass.preload_late(start + round * batch / 4, batch / 4);
+        pass.prestore(start + round * batch / 4, batch / 4);
         FV_NO_OVERLAP
         for (int i = block; i < block + batch; ++i) {
           const State own = from.get(i), both = pass.combine(from.get(i - distance), own);
