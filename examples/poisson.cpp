@@ -30,7 +30,7 @@ void poisson(example::Arguments& arguments) {
   const auto along_y = fv::repeat(axis * (1 - axis), side);
 
   sparse::ConjugateGradient<double> solver(laplacian(side), 2 * h * h * (along_x + along_y));
-  example::review(arguments, solver.explain_step(), 4);
+  example::review(arguments, solver.explain_step(), 3);
 
   const example::Timer timer;
   const double goal = 1e-10 * solver.residual();

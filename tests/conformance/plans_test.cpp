@@ -75,7 +75,7 @@ TEST_F(Fusion, AConjugateGradientStep) {
   const auto next_r = r - alpha * product;
   const auto next_residual = fv::dot(next_r, next_r);
   EXPECT_TRUE(
-      takes(fv::explain(x + alpha * p, next_r, next_r + next_residual / residual * p, next_residual), 4, 30));
+      takes(fv::explain(x + alpha * p, next_r, next_r + next_residual / residual * p, next_residual), 3, 30));
 }
 
 TEST_F(Fusion, ASortCountsAsOneKernel) {
