@@ -11,9 +11,6 @@ using fmt::format;
 using plan::Code;
 using plan::Instruction;
 
-// An array of bytes would force the narrowest vectors on the wider values beside it.
-std::string_view lane_type(graph::Type type) { return type == graph::Type::Bool ? "i32" : value_type(type); }
-
 std::string read_lane(graph::Type type, const std::string& array) {
   return type == graph::Type::Bool ? format("({}[j] != 0)", array) : array + "[j]";
 }
@@ -106,7 +103,7 @@ void LockStepBody::write_loop(const Instruction& loop) {
   for (std::size_t k = 0; k < count; ++k) {
     const std::string value = name(next[k]), kept = read_lane(kernel_[next[k]].type, state_name(loop, k));
     const std::string chosen =
-        varies_[condition] ? format("{} ? {} : {}", name(condition), value, kept) : value;
+        varies_[condition] ? choice(kernel_[next[k]].type, name(condition), value, kept) : value;
     (state_varies(loop, k) ? current().each : current().once)
         .push_back(format("const auto next{} = {};", k, chosen));
   }

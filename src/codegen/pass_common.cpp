@@ -102,8 +102,8 @@ void write_columns(PassWriter& writer, const Monoid& monoid, const char* name, c
   std::string arrays, get, set, pick;
   for (std::size_t k = 0; k < monoid.fields.size(); ++k) {
     const graph::Type type = writer.type(monoid.fields[k].item);
-    arrays += format(" alignas(64) {} f{}[Count];", memory_type(type), k);
-    pick += format(" r.f{0} = first ? a.f{0} : b.f{0};", k);
+    arrays += format(" alignas(64) {} f{}[Count];", lane_type(type), k);
+    pick += format(" r.f{} = {};", k, choice(type, "first", format("a.f{}", k), format("b.f{}", k)));
     get += format(" r.f{} = {};", k, from_memory(type, format("f{}[i]", k)));
     set += format(" f{0}[i] = r.f{0};", k);
   }

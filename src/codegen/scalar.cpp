@@ -25,6 +25,11 @@ std::string constant(Type type, std::uint64_t bits) {
 
 std::string_view value_type(Type type) { return graph::info(type).code; }
 std::string_view memory_type(Type type) { return type == Type::Bool ? "u8" : value_type(type); }
+std::string_view lane_type(Type type) { return type == Type::Bool ? "i32" : value_type(type); }
+std::string choice(Type type, const std::string& first, const std::string& a, const std::string& b) {
+  return type == Type::Bool ? format("({0} & {1}) | (!{0} & {2})", first, a, b)
+                            : format("{} ? {} : {}", first, a, b);
+}
 std::string from_memory(Type type, const std::string& stored) {
   return type == Type::Bool ? "(" + stored + ") != 0" : stored;
 }
@@ -172,6 +177,9 @@ std::string Body::operation(const Instruction& own) const {
     }
   }
 
+  if (op == Op::Select && own.type == Type::Bool) {
+    return choice(own.type, name(own.operands[0]), name(own.operands[1]), name(own.operands[2]));
+  }
   const graph::OperationInfo& row = graph::info(op);
   const bool real = graph::is_float(last.type) || graph::is_complex(last.type);
   const std::string_view code = real ? row.float_code : row.integer_code;

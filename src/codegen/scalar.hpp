@@ -11,6 +11,10 @@ namespace fusevec::codegen {
 std::string_view value_type(graph::Type type);
 /// A bool is stored as a byte, which vectorisers handle and any contents are valid for.
 std::string_view memory_type(graph::Type type);
+/// In arrays that only vectorised loops use, a bool is as wide as the numbers beside it usually are.
+std::string_view lane_type(graph::Type type);
+/// `first ? a : b`, in a form that vectorises for bools too.
+std::string choice(graph::Type type, const std::string& first, const std::string& a, const std::string& b);
 std::string from_memory(graph::Type type, const std::string& stored);
 std::string function_name(std::size_t number);
 

@@ -73,6 +73,8 @@ Command arguments_for(const HostOptions& options) {
                 "-fno-math-errno",
                 "-fno-stack-protector"};
   words.push_back(fmt::format("-DFUSEVEC_VECTOR_MATH={}", vector_math_level()));
+  // g++ would join a sine and a cosine into one call, which has no vector version.
+  append(words, {"-fno-builtin-sin", "-fno-builtin-sinf", "-fno-builtin-cos", "-fno-builtin-cosf"});
   words.emplace_back(options.optimize ? "-O3" : "-O0");
   if (options.optimize) append(words, native_flags());
   // Not -ffast-math: it assumes that there is no NaN, and links code that flushes the process's subnormals.
@@ -124,8 +126,8 @@ std::string run_compiler(Command command, const HostOptions& options, std::strin
   fail_to_compile(name, command[0], diagnostics);
 } catch (const std::system_error& error) {
   throw CompileError(
-      fmt::format("cannot compile a kernel: {}. TMPDIR must name a writable folder, and FUSEVEC_CXX, if set, "
-                  "a C++ compiler",
+      fmt::format("cannot compile a kernel: {}. TMPDIR must name a writable folder, "
+                  "and FUSEVEC_CXX, if set, a C++ compiler",
                   error.what()));
 }
 

@@ -24,7 +24,7 @@ FV_INLINE void merge_range(Pass& pass, First first, I first_count, Second second
 
   I j = begin - i, at = begin;
   for (; at < end && i < first_count && j < second_count; ++at) {
-    const auto a = first(i), b = second(j);
+    auto a = first(i), b = second(j);
     const bool second_leads = pass.less(b, a);
     put(at, second_leads ? b : a);
     i += !second_leads;
@@ -37,7 +37,7 @@ FV_INLINE void merge_range(Pass& pass, First first, I first_count, Second second
 template <class Pass>
 FV_INLINE void insertion_sort(Pass& pass, typename Pass::Item* items, int count) {
   for (int i = 1; i < count; ++i) {
-    const auto item = items[i];
+    auto item = items[i];
     int place = i;
     for (; place > 0 && pass.less(item, items[place - 1]); --place) items[place] = items[place - 1];
     items[place] = item;

@@ -61,7 +61,7 @@ FV_INLINE typename Pass::Total leave_segment(Pass& pass, i64 segment, const type
                                              typename Pass::Outputs outputs = {}) {
   typename Pass::LateInputs inputs;
   pass.template load_late<Edge>(inputs, segment, 1);
-  const auto total = pass.leave({}, inputs, outputs, state, state, segment, 0);
+  auto total = pass.leave({}, inputs, outputs, state, state, segment, 0);
   pass.template store<false>(outputs, segment, 1);
   return total;
 }

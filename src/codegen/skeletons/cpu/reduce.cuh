@@ -18,7 +18,7 @@ FV_INLINE void run_reduce(const Arguments& arguments, const Host& host) {
     pass.clear_bins(0, 1);
     for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
       const i64 begin = chunk * chunk_size;
-      const auto total =
+      auto total =
           fold_rows<true>(pass, begin, smaller(begin + chunk_size, pass.length),
                           [&](auto edge, typename Pass::Outputs outputs, i64 first, int count) FV_LAMBDA {
                             typename Pass::Inputs inputs;

@@ -1,5 +1,6 @@
 // Loops over a chunk's rows in the forms that compilers vectorise. What would keep a loop scalar, such as
 // scatters and reports of faults, a pass leaves in its `Effects` and applies after each block of lanes.
+// Local structs are not const here, because g++ would then keep them in memory.
 
 #ifdef __clang__
 #define FV_NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
@@ -120,7 +121,7 @@ FV_INLINE typename Pass::Total fold_rows(Pass& pass, i64 begin, i64 end, Row row
           pass.preload(from + prefetch_distance, Pass::lanes * width);
         FV_VECTORISE
         for (int lane = 0; lane < used; ++lane) {
-          const auto of_row = row(Flag<false>{}, Outputs{&effects, lane}, from + lane * width, width);
+          auto of_row = row(Flag<false>{}, Outputs{&effects, lane}, from + lane * width, width);
           lanes.set(lane, Pass::total_commutes ? pass.combine(lanes.get(lane), of_row) : of_row);
         }
         pass.apply(effects, from, used);

@@ -17,7 +17,7 @@ struct Chunk {
     typename Pass::Inputs inputs;
     typename Pass::Kept kept;
     pass.template load<Edge>(inputs, position, 1);
-    const State item = pass.enter(inputs, kept, picks, position, 0);
+    State item = pass.enter(inputs, kept, picks, position, 0);
     pass.park(kept, position - begin);
     return item;
   }
@@ -70,14 +70,14 @@ struct Chunk {
         pass.prestore(start + round * batch / 4, batch / 4);
         FV_NO_OVERLAP
         for (int i = block; i < block + batch; ++i) {
-          const State own = from.get(i), both = pass.combine(from.get(i - distance), own);
+          State own = from.get(i), both = pass.combine(from.get(i - distance), own);
           to.set(i, pass.pick((i & (block - 1)) >= distance, both, own));
         }
       }
 
 #pragma GCC unroll 1
       for (int first = 0; first < batch; first += block) {
-        const State earlier = state;
+        State earlier = state;
         FV_NO_OVERLAP
 #pragma GCC unroll 1
         for (int i = 0; i < block; ++i) {
@@ -90,7 +90,7 @@ struct Chunk {
   }
 
   // `earlier` is the total of all earlier chunks. Gives what the chunk adds to the reductions.
-  FV_INLINE typename Pass::Total leave(Pass& pass, i64 begin, i64 end, const State earlier) {
+  FV_INLINE typename Pass::Total leave(Pass& pass, i64 begin, i64 end, State earlier) {
     return fold_rows(
         pass, begin, end, [&](auto edge, typename Pass::Outputs outputs, i64 position, int) FV_LAMBDA {
           typename Pass::LateInputs inputs;
@@ -98,8 +98,8 @@ struct Chunk {
           const i64 i = position - begin;
           pass.template load_late<edge.value>(inputs, position, 1);
           pass.unpark(kept, i);
-          const auto of_element = pass.leave(kept, inputs, outputs, pass.combine(earlier, before.get(i)),
-                                             pass.combine(earlier, before.get(i + 1)), position, 0);
+          auto of_element = pass.leave(kept, inputs, outputs, pass.combine(earlier, before.get(i)),
+                                       pass.combine(earlier, before.get(i + 1)), position, 0);
           pass.template store<false>(outputs, position, 1);
           return of_element;
         });
@@ -130,7 +130,7 @@ FV_INLINE void run_scan(const Arguments& arguments, const Host& host) {
       }
 
       turn.await(chunk, host);
-      const Carry prefix = so_far;
+      Carry prefix = so_far;
       so_far = pass.combine(prefix, pass.carry_of(state, picked));
       turn.hand_on(chunk);
 
@@ -142,7 +142,7 @@ FV_INLINE void run_scan(const Arguments& arguments, const Host& host) {
         }
       }
       if constexpr (Pass::has_epilogue) {
-        const auto total = own.leave(pass, begin, end, prefix);
+        auto total = own.leave(pass, begin, end, prefix);
         if constexpr (Pass::reduces) partials[chunk] = total;
       }
     }

@@ -20,9 +20,9 @@ FV_INLINE i64 segments_before(const Path<Pass>& path, i64 step) {
 template <class Pass>
 FV_INLINE typename Pass::State fold_items(Pass& pass, i64 from, i64 to) {
   constexpr int lanes = 16;
-  const auto item = [&](i64 element) FV_LAMBDA {
+  auto item = [&](i64 element) FV_LAMBDA {
     Fault fault = {};
-    const auto state = pass.item(element, fault);
+    auto state = pass.item(element, fault);
     if (fault.code != 0) report(pass.faults, fault.code, fault.value, element);
     return state;
   };
@@ -63,7 +63,7 @@ FV_INLINE void run_segments(const Arguments& arguments, const Host& host) {
     for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
       const i64 begin = chunk * Pass::rows, end = smaller(begin + Pass::rows, path.steps);
       const i64 first = segments_before(path, begin), last = segments_before(path, end);
-      const auto piece = path.piece(begin, end, first, last);
+      auto piece = path.piece(begin, end, first, last);
 
       // Only bad offsets give a chunk more segments than steps. The last round is for the open segment.
       const int count = int(smaller<i64>(last - first, Pass::rows));
@@ -76,7 +76,7 @@ FV_INLINE void run_segments(const Arguments& arguments, const Host& host) {
       }
 
       turn.await(chunk, host);
-      const Open earlier = so_far;
+      Open earlier = so_far;
       so_far = OpenSegments<Pass>{pass}.combine(earlier, open);
       turn.hand_on(chunk);
       if (count != 0) totals.set(0, pass.combine(earlier.state, totals.get(0)));
