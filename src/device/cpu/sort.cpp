@@ -4,7 +4,6 @@
 #include "device/cpu/sort.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
@@ -13,6 +12,8 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "device/cpu/threads.hpp"
 
 namespace fusevec::device::cpu {
 namespace {
@@ -26,11 +27,6 @@ constexpr Index sample_size = 64;
 constexpr int cache_line = 64;
 
 using Counts = std::array<Index, digit_values>;
-
-void in_parallel(Index count, const std::function<void(Index)>& work) {
-  // Isolated, or a waiting thread could pick up a task of the caller's that re-enters its stream.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(Index{0}, count, work, tbb::simple_partitioner()); });
-}
 
 // Maps the bits of a key to an unsigned number with the same order.
 template <class Key, class KeyBits>
@@ -73,7 +69,7 @@ class Sorter {
     Counts ends;
     const bool more_digits = split(from, to, count, ends);
     if (!more_digits && to.keys == result.keys) return;
-    in_parallel(digit_values, [&](Index digit) {
+    for_each_index(digit_values, [&](Index digit) {
       const Index begin = digit == 0 ? 0 : ends[digit - 1], size = ends[digit] - begin;
       if (!more_digits) return copy(to + begin, result + begin, size);
       sort(to + begin, result + begin, scratch + begin, size);
@@ -141,7 +137,7 @@ class Sorter {
     int shift = 0;
     do {
       shift = top_digit_shift(varying);
-      in_parallel(chunks, [&](Index chunk) {
+      for_each_index(chunks, [&](Index chunk) {
         chunk_bits[chunk] = count_digits(from.keys + start(chunk), start(chunk + 1) - start(chunk),
                                          from.keys[0], shift, counts[chunk]);
       });
@@ -153,7 +149,7 @@ class Sorter {
       for (Counts& next : counts) position += std::exchange(next[digit], position);
       ends[digit] = position;
     }
-    in_parallel(chunks, [&](Index chunk) {
+    for_each_index(chunks, [&](Index chunk) {
       distribute<true>(from + start(chunk), to, start(chunk + 1) - start(chunk), shift, counts[chunk]);
     });
     return std::countr_zero(varying) < shift;

@@ -19,21 +19,6 @@ using ThreadsWatch = support::ForkWatch<struct Threads>;
 constexpr std::size_t piece_bytes = 512 << 10;
 
 template <class Function>
-void for_each_index(std::size_t count, const Function& function) {
-  if (count <= 1 || ThreadsWatch::forked()) {
-    for (std::size_t i = 0; i < count; ++i) function(i);
-    return;
-  }
-  ThreadsWatch::begin();
-  // The caller holds its stream, so it must not pick up a task of the application's while it waits. And
-  // cancelling the application's tasks must not leave a result half written.
-  tbb::this_task_arena::isolate([&] {
-    tbb::task_group_context uncancelled(tbb::task_group_context::isolated);
-    tbb::parallel_for(std::size_t{0}, count, function, uncancelled);
-  });
-}
-
-template <class Function>
 void for_each_piece(std::size_t bytes, const Function& function) {
   if (bytes < 2 * piece_bytes) return function(0, bytes);
   for_each_index((bytes + piece_bytes - 1) / piece_bytes, [&](std::size_t piece) {
@@ -44,6 +29,20 @@ void for_each_piece(std::size_t bytes, const Function& function) {
 }  // namespace
 
 int thread_count() { return tbb::info::default_concurrency(); }
+
+void for_each_index(std::size_t count, const std::function<void(std::size_t)>& function) {
+  if (count <= 1 || ThreadsWatch::forked()) {
+    for (std::size_t i = 0; i < count; ++i) function(i);
+    return;
+  }
+  ThreadsWatch::begin();
+  // The caller holds its stream, so it must not pick up a task of the application's while it waits. And
+  // cancelling the application's tasks must not leave a result half written.
+  tbb::this_task_arena::isolate([&] {
+    tbb::task_group_context uncancelled(tbb::task_group_context::isolated);
+    tbb::parallel_for(std::size_t{0}, count, function, tbb::simple_partitioner(), uncancelled);
+  });
+}
 
 void run_workers(int count, void (*work)(void* context), void* context) {
   for_each_index(static_cast<std::size_t>(count), [&](std::size_t /*worker*/) { work(context); });

@@ -3,10 +3,14 @@
 // Host work on oneTBB's threads. It respects the arena that the application calls from.
 
 #include <cstddef>
+#include <functional>
 
 namespace fusevec::device::cpu {
 
 int thread_count();
+
+/// Calls `function` once for each index below `count`, each as a task of its own.
+void for_each_index(std::size_t count, const std::function<void(std::size_t)>& function);
 
 /// See Host::run_workers.
 void run_workers(int count, void (*work)(void* context), void* context);

@@ -1,11 +1,11 @@
 #include "device/simulator/executor.hpp"
 
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
 
+#include "device/cpu/threads.hpp"
 #include "device/simulator/scheduler.hpp"
 
 namespace fusevec::device::simulator {
@@ -24,7 +24,7 @@ void run_on_host(const Kernel& kernel, const Launch& launch) {
   const std::uint64_t workers = std::min<std::uint64_t>(blocks, tbb::this_task_arena::max_concurrency());
   const std::uint64_t batch = std::clamp<std::uint64_t>(blocks / workers / 8, 1, 64);
   std::atomic<std::uint64_t> next{0};
-  tbb::parallel_for(std::uint64_t{0}, workers, [&](std::uint64_t) {
+  cpu::for_each_index(workers, [&](std::size_t /*worker*/) {
     Scheduler scheduler(program, aligned, nullptr, 0);
     for (std::uint64_t first = next.fetch_add(batch); first < blocks; first = next.fetch_add(batch)) {
       scheduler.run({.first = first, .count = std::min(batch, blocks - first)});

@@ -1,0 +1,45 @@
+// The CPU device shares oneTBB with the application.
+
+#include <gtest/gtest.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "fusevec/order.hpp"
+#include "fusevec/text.hpp"
+
+namespace fusevec {
+namespace {
+
+template <class Function>
+void in_cancelled_task(const Function& function) {
+  tbb::task_group group;
+  group.run_and_wait([&] {
+    group.cancel();
+    const Scope scope({.device = Device::cpu()});
+    function();
+  });
+}
+
+TEST(CpuThreads, ASortFinishesInACancelledTask) {
+  std::vector<int> rising(1 << 20), sorted;
+  std::iota(rising.begin(), rising.end(), 0);
+  const std::vector<int> falling(rising.rbegin(), rising.rend());
+  in_cancelled_task([&] { sorted = sort(Vector<int>(falling)).to_host(); });
+  EXPECT_TRUE(sorted == rising);
+}
+
+TEST(CpuThreads, AKernelFinishesInACancelledTask) {
+  std::vector<int> marks(64, 0);
+  in_cancelled_task([&] {
+    Vector<int> v(marks);
+    Kernel({"v"}, "v[blockIdx.x] = 7;").launch({.grid = {64}}, out(v));
+    marks = v.to_host();
+  });
+  EXPECT_EQ(std::count(marks.begin(), marks.end(), 7), 64);
+}
+
+}  // namespace
+}  // namespace fusevec
