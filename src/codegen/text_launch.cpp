@@ -4,18 +4,13 @@
 
 #include <array>
 
+#include "codegen/source.hpp"
 #include "codegen/text_definition.hpp"
 #include "codegen/text_function.hpp"
 
 namespace fusevec::codegen {
 namespace {
 
-constexpr const char* prelude_text =
-#include "embedded/codegen/skeletons/common/prelude.cuh.inc"
-    ;
-constexpr const char* host_math_text =
-#include "embedded/codegen/skeletons/common/host_math.cuh.inc"
-    ;
 constexpr const char* workers_text =
 #include "embedded/codegen/skeletons/cpu/workers.cuh.inc"
     ;
@@ -97,8 +92,8 @@ std::string launch_source(const LaunchText& text, std::span<const LaunchParamete
   const bool cpu = max_threads == 0;
   const auto [preamble, body] = pieces_of(text);
   const std::string_view entry = cpu ? cpu_for_entry : text.index.empty() ? kernel_entry : cuda_for_entry;
-  return std::string(cpu ? "#define FV_CPU\n" : "") + host_math_text + prelude_text +
-         (cpu ? workers_text : "") + text_prelude() + launch_text +
+  return std::string(cpu ? "#define FV_CPU\n" : "") + prelude() + (cpu ? workers_text : "") + text_prelude() +
+         launch_text +
          define_text("launched", preamble, body, "void", fmt::format("{}", fmt::join(declarations, ", "))) +
          "struct Arguments {\n  fv::FaultChannel faults;\n  fv::i64 count;\n" + members + "};\n" +
          fmt::format(fmt::runtime(entry), locals,

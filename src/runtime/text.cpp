@@ -5,23 +5,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 
 #include "codegen/text_launch.hpp"
 #include "device/simulator/executor.hpp"
-#include "fusevec/detail/runtime.hpp"
 #include "ops/text.hpp"
-#include "runtime/block.hpp"
 #include "runtime/context.hpp"
-#include "runtime/device_access.hpp"
-#include "runtime/memory.hpp"
+#include "runtime/text_arguments.hpp"
 
 namespace fusevec::detail {
 
 using codegen::LaunchParameter;
-using codegen::Passing;
-using graph::Kind;
 using Language = plan::Target::Language;
 
 class LaunchText {
@@ -79,112 +73,25 @@ namespace {
 
 constexpr Index max_grid_x = (Index{1} << 31) - 1;
 
-Ref& node_of(TextArgument& argument) {
-  return argument.output != nullptr ? *argument.output : argument.input;
-}
-
-// Checks the arguments, and gives the device that holds them, if any does.
-const graph::Place* place_of(const LaunchText& launch, std::span<TextArgument> arguments) {
+runtime::Context context_for(const LaunchText& launch, std::span<TextArgument> arguments) {
   if (arguments.size() != launch.text.names.size()) {
     throw ValueError(
         fmt::format("{}: it has {} parameters, but was launched with {} arguments; pass one for each",
                     launch.name, launch.text.names.size(), arguments.size()));
   }
-  const graph::Place* place = nullptr;
-  for (TextArgument& argument : arguments) {
-    const graph::Place* own = node_of(argument) ? graph::node(node_of(argument)).place : nullptr;
-    if (own != nullptr && place != nullptr && own != place) {
-      throw ValueError(
-          fmt::format("{}: the arguments are on different devices, {} and {}; move one with to(device)",
-                      launch.name, place->label(), own->label()));
-    }
-    if (own != nullptr) place = own;
-  }
-  return place;
+  return runtime::current_context(runtime::common_place(launch.name, arguments));
 }
-
-// A Val that only holds a host number is passed as that number, which saves a kernel.
-Passing choose_passing(TextArgument& argument) {
-  if (argument.output != nullptr) return Passing::Output;
-  if (!argument.input) return Passing::Number;
-  const graph::Node& input = graph::node(argument.input);
-  if (input.shape.array) return Passing::Span;
-  if (input.shape.kind != Kind::Argument && input.shape.kind != Kind::Literal) return Passing::Value;
-  std::memcpy(argument.bytes.data(), &input.bits, sizeof input.bits);
-  argument.input = {};
-  return Passing::Number;
-}
-
-// Inputs keep their nodes meanwhile, so one that is also an output still shows the old contents.
-void prepare(std::span<TextArgument> arguments, device::Device& device) {
-  std::vector<Ref*> lazy;
-  Fields roots;
-  for (TextArgument& argument : arguments) {
-    Ref& ref = node_of(argument);
-    if (!ref || graph::node(ref).shape.kind == Kind::Buffer) continue;
-    lazy.push_back(&ref);
-    roots.push_back(ref);
-  }
-  if (!roots.empty()) {
-    // Those with no operand on a device go where the other arguments are.
-    const Scope scope({.device = DeviceAccess::handle(device)});
-    evaluate(roots);
-    for (std::size_t i = 0; i < lazy.size(); ++i) *lazy[i] = std::move(roots[i]);
-  }
-  for (TextArgument& argument : arguments) {
-    if (argument.output != nullptr) runtime::unshare(*argument.output);
-  }
-}
-
-/// Lays out a kernel's parameter, and orders the stream after other work on the memory that it names.
-class Packer {
- public:
-  explicit Packer(device::Stream& stream) : stream_(stream) {}
-
-  void add(const void* bytes, std::size_t size) {
-    const std::size_t first = words_.size();
-    words_.resize(first + (size + 7) / 8);
-    std::memcpy(&words_[first], bytes, size);
-  }
-
-  void add_address(const Ref& buffer, device::Access access) {
-    const std::byte* address = nullptr;
-    if (device::MemoryPtr memory = buffer ? runtime::block_of(graph::node(buffer)).memory() : nullptr) {
-      stream_.use(*memory, access);
-      address = memory->address() + graph::node(buffer).bits * graph::size_of(graph::type_of(buffer));
-      held_.push_back(std::move(memory));
-    }
-    add(&address, sizeof address);
-  }
-
-  void add_argument(TextArgument& argument, Passing passing) {
-    if (passing == Passing::Number) return add(argument.bytes.data(), graph::size_of(argument.type));
-    const Ref& buffer = node_of(argument);
-    add_address(buffer, passing == Passing::Output ? device::Access::Write : device::Access::Read);
-    if (passing == Passing::Value) return;
-    const graph::Length length =
-        graph::is_array(buffer) ? graph::length_of(buffer) : graph::Length{.bound = 1};
-    add(&length.bound, sizeof length.bound);
-    add_address(length.device, device::Access::Read);
-  }
-
-  std::span<const std::byte> bytes() const { return std::as_bytes(std::span(words_)); }
-
- private:
-  device::Stream& stream_;
-  std::vector<std::uint64_t> words_;
-  std::vector<device::MemoryPtr> held_;
-};
 
 void run(LaunchText& text, const runtime::Context& context, device::Launch launch, int max_threads,
          Index count, std::span<TextArgument> arguments) {
   std::vector<LaunchParameter> parameters;
-  for (TextArgument& argument : arguments) parameters.push_back({argument.type, choose_passing(argument)});
+  for (TextArgument& argument : arguments)
+    parameters.push_back({argument.type, runtime::choose_passing(argument)});
   const device::KernelPtr kernel = text.kernel({&context.device, parameters, max_threads, context.fast_math});
-  prepare(arguments, context.device);
+  runtime::prepare_arguments(arguments, context.device);
 
   const std::lock_guard lock(context.stream.mutex());
-  Packer packer(context.stream);
+  runtime::ArgumentPacker packer(context.stream);
   const device::FaultChannel channel = context.stream.fault_channel();
   packer.add(&channel, sizeof channel);
   packer.add(&count, sizeof count);
@@ -223,7 +130,7 @@ std::shared_ptr<LaunchText> make_kernel(std::vector<std::string> names, std::str
 }
 
 void launch_for(LaunchText& text, Index n, std::span<TextArgument> arguments) {
-  const runtime::Context context = runtime::current_context(place_of(text, arguments));
+  const runtime::Context context = context_for(text, arguments);
   if (n < 0) throw ShapeError(fmt::format("{}: the count {} is negative; pass zero or more", text.name, n));
   if (n > graph::max_length)
     throw ValueError(
@@ -236,7 +143,7 @@ void launch_for(LaunchText& text, Index n, std::span<TextArgument> arguments) {
 }
 
 void launch_kernel(LaunchText& text, const TextShape& shape, std::span<TextArgument> arguments) {
-  const runtime::Context context = runtime::current_context(place_of(text, arguments));
+  const runtime::Context context = context_for(text, arguments);
   const plan::Target& target = context.device.target();
   const int shared_limit =
       target.language == Language::Cuda ? target.shared_bytes : device::simulator::shared_limit;
