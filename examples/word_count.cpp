@@ -40,8 +40,8 @@ void word_count(example::Arguments& arguments) {
   arguments.finish();
 
   const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(path == "-" ? stdin
-                                                                     : std::fopen(path.c_str(), "rb"));
+  using File = std::unique_ptr<std::FILE, decltype(close)>;
+  const File file(path == "-" ? stdin : std::fopen(path.c_str(), "rb"));
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot open '" + path + "'");
 
   // A piece at a time, so that pipes and files larger than memory work too.

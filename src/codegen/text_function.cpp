@@ -57,7 +57,7 @@ std::string define_function(const graph::TextFunction& function, std::string_vie
   for (const auto& [parameter, type, span] : function.parameters) {
     const std::string own = fmt::format("a{}", arguments.size());
     const auto declare = [is_span = span](const std::string& element, const std::string& variable) {
-      return is_span ? fmt::format("::fv::Span<const {}> {}", element, variable) : element + " " + variable;
+      return fmt::format("{} {}", is_span ? fmt::format("::fv::Span<const {}>", element) : element, variable);
     };
     seen.push_back(declare(text_type(type), parameter));
     stored.push_back(declare(stored_type(type), own));

@@ -13,23 +13,12 @@
 namespace fusevec::graph {
 namespace {
 
-constexpr std::array<std::string_view, 17> operation_names{"an array operation",
-                                                           "full",
-                                                           "iota",
-                                                           "sequence",
-                                                           "linspace",
-                                                           "tabulate",
-                                                           "concat",
-                                                           "repeat",
-                                                           "tile",
-                                                           "merge",
-                                                           "uniform",
-                                                           "normal",
-                                                           "integers",
-                                                           "min",
-                                                           "max",
-                                                           "argmin",
-                                                           "argmax"};
+constexpr std::array<std::string_view, 17> operation_names{
+    // clang-format off
+    "an array operation", "full", "iota", "sequence", "linspace", "tabulate", "concat", "repeat", "tile",
+    "merge", "uniform", "normal", "integers", "min", "max", "argmin", "argmax",
+    // clang-format on
+};
 
 std::string_view operation_name(Index code) {
   return operation_names[static_cast<std::size_t>(code) < operation_names.size() ? code : 0];
@@ -67,9 +56,8 @@ std::exception_ptr to_error(const Fault& fault) {
     case FaultKind::None: break;
     case FaultKind::LengthMismatch:
       return error<ShapeError>(
-          "an operation's arrays have lengths {} and {}, which must be equal; filter them by the same mask, "
-          "or "
-          "slice one to the other's length",
+          "an operation's arrays have lengths {} and {}, which must be equal; "
+          "filter them by the same mask, or slice one to the other's length",
           value, limit);
     case FaultKind::SpanIndex:
       return error<IndexError>(
@@ -77,9 +65,8 @@ std::exception_ptr to_error(const Fault& fault) {
           value, at, limit);
     case FaultKind::ReadIndex:
       return error<IndexError>(
-          "gather, x[i]: index {}{} is out of range for an array of length {}; clamp it, or guard the read "
-          "with "
-          "where",
+          "gather, x[i]: index {}{} is out of range for an array of length {}; "
+          "clamp it, or guard the read with where",
           value, at, limit);
     case FaultKind::ScatterIndex:
       return error<IndexError>(
@@ -117,9 +104,8 @@ std::exception_ptr to_error(const Fault& fault) {
           value, limit);
     case FaultKind::RowWidth:
       return error<ShapeError>(
-          "matrix or segments: rows of width {} cannot make up an array of length {}; pass a positive width "
-          "that "
-          "divides the length",
+          "matrix or segments: rows of width {} cannot make up an array of length {}; "
+          "pass a positive width that divides the length",
           value, limit);
     case FaultKind::NoOffsets:
       return error<ShapeError>("segments: there are 0 offsets; pass one more than the number of segments");
@@ -142,8 +128,8 @@ std::exception_ptr to_error(const Fault& fault) {
           at, value);
     case FaultKind::RandomRange:
       return error<ValueError>(
-          "{}: a parameter computed on the device is out of range; pass finite values with low < high, or a "
-          "stddev of zero or more",
+          "{}: a parameter computed on the device is out of range; "
+          "pass finite values with low < high, or a stddev of zero or more",
           operation_name(limit));
   }
   return error<DeviceError>("a kernel reported the unknown fault {}; look for stray writes in CUDA text",

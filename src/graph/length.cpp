@@ -40,9 +40,8 @@ bool covers(const Length& a, const Length& b) {
 
 [[noreturn]] void refuse_mismatch(const Length& a, const Length& b, std::string_view name) {
   throw ShapeError(fmt::format(
-      "{}: the arrays have lengths {}{} and {}{}, which must be equal; only single values broadcast, so "
-      "slice or "
-      "tile one of them",
+      "{}: the arrays have lengths {}{} and {}{}, which must be equal; "
+      "only single values broadcast, so slice or tile one of them",
       display_name(name), a.device ? "at most " : "", a.bound, b.device ? "at most " : "", b.bound));
 }
 

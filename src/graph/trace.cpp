@@ -34,8 +34,7 @@ int deepest(std::uint64_t open) { return 63 - std::countl_zero(open); }
 [[noreturn]] void refuse_open(std::string_view name) {
   throw ValueError(
       fmt::format("{}: an array operation or a read on the host cannot depend on a callable's parameter; "
-                  "inside a callable, "
-                  "index arrays with x[i] and loop over them with fold",
+                  "inside a callable, index arrays with x[i] and loop over them with fold",
                   display_name(name)));
 }
 
@@ -44,9 +43,8 @@ void require_live(const Node& operand, std::string_view name) {
   const int depth = deepest(operand.open);
   if (depth < tracing.depth && tracing.serials[depth] == operand.trace) return;
   throw ValueError(
-      fmt::format("{}: a callable's parameter is used outside that callable; return the value from it, or "
-                  "carry it in the "
-                  "state of a fold",
+      fmt::format("{}: a callable's parameter is used outside that callable; "
+                  "return the value from it, or carry it in the state of a fold",
                   display_name(name)));
 }
 
@@ -73,9 +71,8 @@ void count_capture(const Node& captured) {
 void count_against_limits(const Node& fresh) {
   if (counts_as_operation(fresh.shape) && ++tracing.operations > max_callable_operations) {
     throw ValueError(
-        "a callable has more than 10,000 operations, which is the limit; write its repeated steps as a fold, "
-        "or "
-        "split it");
+        "a callable has more than 10,000 operations, which is the limit; "
+        "write its repeated steps as a fold, or split it");
   }
   for (const Ref& operand : fresh.operands) {
     if (is_array(operand) || node(operand).shape.kind == Kind::Buffer) count_capture(node(operand));

@@ -16,16 +16,16 @@
 namespace fusevec::jit {
 namespace {
 
+// clang-format off
 #define FUSEVEC_NVRTC_FUNCTIONS(F)                                                              \
-  F(nvrtcVersion)                                                                               \
-  F(nvrtcGetErrorString)                                                                        \
-  F(nvrtcGetNumSupportedArchs)                                                                  \
-  F(nvrtcGetSupportedArchs) F(nvrtcCreateProgram) F(nvrtcDestroyProgram) F(nvrtcCompileProgram) \
-      F(nvrtcGetProgramLogSize) F(nvrtcGetProgramLog) F(nvrtcGetCUBINSize) F(nvrtcGetCUBIN)     \
-          F(nvrtcGetPTXSize) F(nvrtcGetPTX)
+  F(nvrtcVersion) F(nvrtcGetErrorString) F(nvrtcGetNumSupportedArchs) F(nvrtcGetSupportedArchs) \
+  F(nvrtcCreateProgram) F(nvrtcDestroyProgram) F(nvrtcCompileProgram)                           \
+  F(nvrtcGetProgramLogSize) F(nvrtcGetProgramLog)                                               \
+  F(nvrtcGetCUBINSize) F(nvrtcGetCUBIN) F(nvrtcGetPTXSize) F(nvrtcGetPTX)
+// clang-format on
 
 struct Library {
-#define FUSEVEC_DECLARE(name) decltype(&::name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+#define FUSEVEC_DECLARE(name) decltype(&::name) name = nullptr;
   FUSEVEC_NVRTC_FUNCTIONS(FUSEVEC_DECLARE)
 #undef FUSEVEC_DECLARE
 
@@ -61,9 +61,9 @@ Library load_library() {
   const std::string file = fmt::format("libnvrtc.so.{}", FUSEVEC_CUDA_MAJOR);
   void* handle = open_library(file);
   bool complete = handle != nullptr;
-#define FUSEVEC_RESOLVE(name) \
-  complete =                  \
-      complete && (library.name = reinterpret_cast<decltype(&::name)>(::dlsym(handle, #name))) != nullptr;
+#define FUSEVEC_RESOLVE(name)                                                               \
+  if (complete) library.name = reinterpret_cast<decltype(&::name)>(::dlsym(handle, #name)); \
+  complete = library.name != nullptr;
   FUSEVEC_NVRTC_FUNCTIONS(FUSEVEC_RESOLVE)
 #undef FUSEVEC_RESOLVE
   int count = 0;
@@ -117,8 +117,8 @@ std::string run_nvrtc(const std::string& text, const std::vector<std::string>& f
   };
   nvrtcProgram program = nullptr;
   check(nvrtc.nvrtcCreateProgram(&program, text.c_str(), "generated", 0, nullptr, nullptr));
-  const std::unique_ptr<nvrtcProgram, decltype(nvrtc.nvrtcDestroyProgram)> owner(&program,
-                                                                                 nvrtc.nvrtcDestroyProgram);
+  using Owner = std::unique_ptr<nvrtcProgram, decltype(&::nvrtcDestroyProgram)>;
+  const Owner owner(&program, nvrtc.nvrtcDestroyProgram);
   const auto fetch = [&](auto get_size, auto get) {
     std::size_t size = 0;
     check(get_size(program, &size));

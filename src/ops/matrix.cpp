@@ -12,8 +12,8 @@ ops::Rows ops::rows_of(const Length& length, const Ref& width, std::string_view 
   const std::optional<Index> known = host_integer(width);
   if (known && (*known <= 0 || (!length.device && length.bound % *known != 0))) {
     throw ShapeError(
-        fmt::format("{}: rows of width {} cannot make up an array of length {}{}; pass a positive width that "
-                    "divides the length",
+        fmt::format("{}: rows of width {} cannot make up an array of length {}{}; "
+                    "pass a positive width that divides the length",
                     name, *known, length.device ? "at most " : "", length.bound));
   }
   const Ref n = length_value(length);

@@ -50,6 +50,17 @@ TracedMonoid trace_monoid(const Trace& trace, const Monoid& monoid) {
   return {trace, monoid.identity, joined(earlier, later), monoid.combine(earlier, later), monoid.commutative};
 }
 
+// Puts a field of `head_type` before the others. It flags or counts the heads of runs, and where it is not
+// zero the others start afresh.
+Monoid segmented(const Monoid& inner, Type head_type) {
+  const auto combine = [values = inner.combine, head_type](const Fields& earlier, const Fields& later) {
+    const Ref heads = head_type == Type::Bool ? earlier[0] | later[0] : earlier[0] + later[0];
+    return joined({heads},
+                  choose(convert(later[0], Type::Bool), rest(later), values(rest(earlier), rest(later))));
+  };
+  return {joined({zero_literal(head_type)}, inner.identity), combine};
+}
+
 }  // namespace
 
 Fields reduce_by(const Monoid& monoid, Fields x, const Length& length, std::string_view name) {
@@ -71,15 +82,6 @@ Fields reduce_segments_by(const Monoid& monoid, Fields x, const Length& length, 
 
 Ref reduce_by(Op op, Ref x, std::string_view name) {
   return reduce_by(fieldwise({op}, {x}), {x}, length_of(x), name).front();
-}
-
-Monoid segmented(const Monoid& inner, Type head_type) {
-  const auto combine = [values = inner.combine, head_type](const Fields& earlier, const Fields& later) {
-    const Ref heads = head_type == Type::Bool ? earlier[0] | later[0] : earlier[0] + later[0];
-    return joined({heads},
-                  choose(convert(later[0], Type::Bool), rest(later), values(rest(earlier), rest(later))));
-  };
-  return {joined({zero_literal(head_type)}, inner.identity), combine};
 }
 
 Operator::Operator(Callable op, const Fields& like, std::string_view name)

@@ -22,10 +22,6 @@ Fields reduce_segments_by(const Monoid& monoid, Fields x, const Length& length, 
 /// Reduces one array by an operator that graph::recognise_operator may give.
 Ref reduce_by(Op op, Ref x, std::string_view name);
 
-/// Puts a field of `head_type` before the others. It flags or counts the heads of runs, and where it is not
-/// zero the others start afresh.
-Monoid segmented(const Monoid& inner, Type head_type);
-
 /// A binary operator on records. Unless each field's is recognised, its identity is unknown, and its state
 /// has a leading bool that says whether the other fields hold an element.
 class Operator {

@@ -111,7 +111,7 @@ Ref checked_low(const Ref& low, const Ref& high) {
 
 Ref checked_stddev(const Ref& stddev) {
   const std::optional<double> known = host_real(stddev);
-  const Ref wide = widen(stddev);
+  Ref wide = widen(stddev);
   if (!known) return checked_parameter(wide, at_most(zero_literal(type_of(wide)), wide), "normal");
   if (*known >= 0) return wide;
   throw ValueError(fmt::format("normal: the stddev is {}; pass zero or more", *known));

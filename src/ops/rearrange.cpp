@@ -25,8 +25,8 @@ void check_slice(std::optional<Index> begin, std::optional<Index> end, const Len
   const Index last = end.value_or(length.bound);
   if (first >= 0 && first <= last && last <= length.bound) return;
   throw ShapeError(
-      fmt::format("slice: [{}, {}) is not within an array of length {}{}; slices never clamp, so keep 0 <= "
-                  "begin <= end <= length",
+      fmt::format("slice: [{}, {}) is not within an array of length {}{}; "
+                  "slices never clamp, so keep 0 <= begin <= end <= length",
                   begin ? std::to_string(first) : "begin", end ? std::to_string(last) : "end",
                   length.device ? "at most " : "", length.bound));
 }

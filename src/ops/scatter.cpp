@@ -108,8 +108,8 @@ Fields overwrite(Fields base, Index offset, Fields values) {
   const Length length = conform(values, "write");
   if (offset < 0 || offset > target.bound - (length.device ? 0 : length.bound)) {
     throw ShapeError(fmt::format(
-        "write: {}{} elements from offset {} do not fit in a vector of length {}{}; slice them, or use "
-        "concat to grow it",
+        "write: {}{} elements from offset {} do not fit in a vector of length {}{}; "
+        "slice them, or use concat to grow it",
         length.device ? "up to " : "", length.bound, offset, target.device ? "at most " : "", target.bound));
   }
   const Ref begin = integer_argument(offset);

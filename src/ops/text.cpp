@@ -17,16 +17,12 @@ constexpr std::size_t max_parameters = 128;
 
 constexpr std::string_view taken_names =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t class "
-    "compl const "
-    "const_cast constexpr continue decltype default delete do double dynamic_cast else enum explicit export "
-    "extern false "
-    "float for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or "
-    "or_eq "
-    "private protected public register reinterpret_cast return short signed sizeof static static_assert "
-    "static_cast "
-    "struct switch template this thread_local throw true try typedef typeid typename union unsigned using "
-    "virtual void "
-    "volatile wchar_t while xor xor_eq threadIdx blockIdx blockDim gridDim warpSize ";
+    "compl const const_cast constexpr continue decltype default delete do double dynamic_cast else enum "
+    "explicit export extern false float for friend goto if inline int long mutable namespace new noexcept "
+    "not not_eq nullptr operator or or_eq private protected public register reinterpret_cast return short "
+    "signed sizeof static static_assert static_cast struct switch template this thread_local throw true "
+    "try typedef typeid typename union unsigned using virtual void volatile wchar_t while xor xor_eq "
+    "threadIdx blockIdx blockDim gridDim warpSize ";
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 

@@ -51,8 +51,8 @@ void check_type(Type wanted, DLDataType given) {
                     graph::type_table[i].name, name));
   }
   throw ValueError(
-      fmt::format("from_dlpack: the tensor's type (code {}, {} bits, {} lanes) is no element type of "
-                  "fusevec; convert it to {}",
+      fmt::format("from_dlpack: the tensor's type (code {}, {} bits, {} lanes) "
+                  "is no element type of fusevec; convert it to {}",
                   given.code, given.bits, given.lanes, name));
 }
 
@@ -94,8 +94,8 @@ Device home_of(const DLManagedTensor& tensor) {
   if (kind == kDLCPU || kind == kDLCUDAHost) return Device::cpu();
   if (kind == kDLCUDA || kind == kDLCUDAManaged) return Device::cuda(device.device_id);
   throw ValueError(
-      fmt::format("from_dlpack: the tensor's device type is {}, which is neither the CPU nor CUDA; move it "
-                  "to one of those",
+      fmt::format("from_dlpack: the tensor's device type is {}, "
+                  "which is neither the CPU nor CUDA; move it to one of those",
                   kind));
 }
 

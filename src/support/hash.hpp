@@ -13,7 +13,7 @@ struct Digest {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
 
-  auto operator<=>(const Digest&) const = default;
+  auto operator<=>(const Digest&) const = default;  // NOLINT(modernize-use-nullptr): it means the implied 0
   std::string hex() const;
 };
 

@@ -155,7 +155,8 @@ void misuse() {
   fv::fold(0, 3, 0, [](auto total, auto i) { return total + i; });
 #endif
 #ifdef WHILE_CHANGES_TYPE  // type of its init
-  fv::while_loop(1.0F, [](auto x) { return x < 9; }, [](auto x) { return fv::cast<double>(x); });
+  const auto small = [](auto x) { return x < 9; };
+  fv::while_loop(1.0F, small, [](auto x) { return fv::cast<double>(x); });
 #endif
 #ifdef MAKE_TOO_FEW  // each member of S
   fv::make<Point>(floats);

@@ -194,6 +194,7 @@ TEST(TextFor, AMistakeShowsTheUsersLine) {
 TEST(TextFor, ThreadsShareOne) {
   const fv::For fill({"out", "k"}, "i", "out[i] = k;");
   std::vector<std::thread> threads;
+  threads.reserve(8);
   for (int k = 0; k < 8; ++k) {
     threads.emplace_back([&, k] {
       auto v = fv::Vector<int>::uninitialized(1000);
@@ -262,29 +263,29 @@ TEST(TextAtomics, LoseNothingUnderContention) {
 TEST(TextLibrary, HasCudasMathAndPartOfStd) {
   // Each is true. `x` is 4.0f and `k` is 6, which the compiler cannot fold.
   const std::vector<std::string> claims{
-      "sizeof(std::int8_t) == 1 && sizeof(std::uint16_t) == 2 && sizeof(int32_t) == 4 && sizeof(std::size_t) "
-      "== 8",
+      "sizeof(std::int8_t) == 1 && sizeof(std::uint16_t) == 2",
+      "sizeof(int32_t) == 4 && sizeof(std::size_t) == 8",
       "sqrtf(x) == 2 && sizeof(sqrt(x)) == 4 && sizeof(std::sqrt(k)) == 8 && close(rsqrtf(x), 0.5)",
       "close(pow(x, 2), 16) && close(std::exp(log(x)), 4) && close(sin(M_PI / k), 0.5) && fma(x, x, k) == 22",
-      "min(k, 2LL) == 2 && max(x, k) == 6 && std::max(k, 7) == 7 && min(NAN, x) == 4 && std::clamp(k, 0, 3) "
-      "== 3",
-      "abs(-k) == 6 && std::abs(-x / 8) == 0.5f && fminf(x, 1) == 1 && ldexpf(x, 2) == 16 && lround(x + "
-      "0.5f) == 5",
+      "min(k, 2LL) == 2 && max(x, k) == 6 && std::max(k, 7) == 7",
+      "min(NAN, x) == 4 && std::clamp(k, 0, 3) == 3",
+      "abs(-k) == 6 && std::abs(-x / 8) == 0.5f && fminf(x, 1) == 1",
+      "ldexpf(x, 2) == 16 && lround(x + 0.5f) == 5",
       "isnan(NAN) && std::isinf(x / 0) && isfinite(x) && signbit(-x) && INFINITY > FLT_MAX && INT_MIN < -k",
       "std::numeric_limits<int>::max() == INT_MAX && std::numeric_limits<std::int64_t>::min() == LLONG_MIN",
       "std::numeric_limits<float>::lowest() == -FLT_MAX && std::numeric_limits<double>::infinity() > DBL_MAX",
-      "__popc(k) == 2 && __clz(k) == 29 && __ffs(k) == 2 && __brev(k) == 0x60000000 && __umulhi(k, 1u << 31) "
-      "== 3",
+      "__popc(k) == 2 && __clz(k) == 29 && __ffs(k) == 2",
+      "__brev(k) == 0x60000000 && __umulhi(k, 1u << 31) == 3",
       "__float_as_int(x) == 0x40800000 && __longlong_as_double(__double_as_longlong(x)) == 4",
-      "close(__expf(x - 4), 1) && close(__fdividef(x, 2), 2) && __saturatef(x) == 1 && __float2int_rn(x + "
-      "0.5f) == 4",
+      "close(__expf(x - 4), 1) && close(__fdividef(x, 2), 2)",
+      "__saturatef(x) == 1 && __float2int_rn(x + 0.5f) == 4",
       "sinpif(x) == 0 && cospif(x + 1) == -1 && close(normcdff(x - 4), 0.5) && close(exp10f(x - 3), 10)",
-      "make_float4(1, 2, 3, x).w == 4 && make_int2(k, 1).x == 6 && make_float3(x, 0, 1).z == 1 && "
-      "alignof(float4) == 16",
-      "fv::half(x + 0.001f) == 4 && __half2float(__float2half(x)) == 4 && fv::bfloat16(k) * 2 == 12 && "
-      "sqrt(h) == 3",
-      "z * conj(z) == 25.0 && close(real(z / z), 1) && close(sqrt(z).imag(), 1) && "
-      "close(std::exp(log(z)).real(), 3)"};
+      "make_float4(1, 2, 3, x).w == 4 && make_int2(k, 1).x == 6",
+      "make_float3(x, 0, 1).z == 1 && alignof(float4) == 16",
+      "fv::half(x + 0.001f) == 4 && __half2float(__float2half(x)) == 4",
+      "fv::bfloat16(k) * 2 == 12 && sqrt(h) == 3",
+      "z * conj(z) == 25.0 && close(real(z / z), 1)",
+      "close(sqrt(z).imag(), 1) && close(std::exp(log(z)).real(), 3)"};
   std::string body;
   for (std::size_t i = 0; i < claims.size(); ++i)
     body += "holds[" + std::to_string(i) + "] = " + claims[i] + ";\n";

@@ -81,12 +81,10 @@ std::vector<Index> random_permutation(Index n, int seed) {
   return positions;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(T)                                                \
   template std::vector<T> random_values<T>(Index, int);               \
   template std::vector<T> whole_numbers<T>(Index, Index, Index, int); \
   template std::vector<T> edge_values<T>()
-// NOLINTEND(bugprone-macro-parentheses)
 INSTANTIATE(bool);
 INSTANTIATE(std::int8_t);
 INSTANTIATE(std::int16_t);

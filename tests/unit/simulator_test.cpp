@@ -313,6 +313,7 @@ TEST_F(Simulator, ADelayedStreamShowsAMissingEvent) {
 TEST_F(Simulator, EightThreadsShareOneKernel) {
   const auto code = load(chain);
   std::vector<std::thread> threads;
+  threads.reserve(8);
   for (int i = 0; i < 8; ++i) {
     threads.emplace_back([&, data = allocate(201)] {
       std::fill_n(data, 201, 0);

@@ -188,9 +188,8 @@ TEST_F(DelayedStreams, AFaultSurvivesInAStreamThatNeverWaits) {
 }
 
 TEST_F(DelayedStreams, KernelsAreSharedButNotKept) {
-  const Source source{.text =
-                          "extern \"C\" __attribute__((visibility(\"default\"))) void fusevec_kernel(const "
-                          "void*, const void*) {}",
+  const Source source{.text = R"(extern "C" __attribute__((visibility("default")))
+                                void fusevec_kernel(const void*, const void*) {})",
                       .language = plan::Target::Language::Cpu};
   KernelPtr kernel = cpu_device().load(source);
   EXPECT_EQ(cpu_device().load(source), kernel);

@@ -51,23 +51,22 @@ std::string load(Api& api) {
       reinterpret_cast<PFN_cuDriverGetVersion_v2020>(::dlsym(library, "cuDriverGetVersion"));
   int version = 0;
   if (get_version == nullptr || get_version(&version) == CUDA_ERROR_STUB_LIBRARY) {
-    return "libcuda.so.1 is a stub and no NVIDIA driver: take the CUDA Toolkit's stubs folder off "
-           "LD_LIBRARY_PATH";
+    return "libcuda.so.1 is a stub and no NVIDIA driver: "
+           "take the CUDA Toolkit's stubs folder off LD_LIBRARY_PATH";
   }
   const auto find = reinterpret_cast<PFN_cuGetProcAddress_v12000>(::dlsym(library, "cuGetProcAddress_v2"));
   if (version / 1000 < CUDA_VERSION / 1000 || find == nullptr) {
     return fmt::format(
-        "the NVIDIA driver is too old: it supports CUDA {}.{}, and this build of fusevec needs {}.0; update "
-        "the "
-        "driver, or build with an older CUDA Toolkit",
+        "the NVIDIA driver is too old: it supports CUDA {}.{}, and this build of fusevec needs {}.0; "
+        "update the driver, or build with an older CUDA Toolkit",
         version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
   }
 
-#define FUSEVEC_RESOLVE(name, version)               \
-  if (!resolve(find, "cu" #name, version, api.name)) \
-    return "the NVIDIA driver lacks cu" #name        \
-           ": update "                               \
-           "it";
+  const auto lacking = [](const char* name) {
+    return fmt::format("the NVIDIA driver lacks {}: update it", name);
+  };
+#define FUSEVEC_RESOLVE(name, version) \
+  if (!resolve(find, "cu" #name, version, api.name)) return lacking("cu" #name);
   FUSEVEC_DRIVER_FUNCTIONS(FUSEVEC_RESOLVE)
 #undef FUSEVEC_RESOLVE
 

@@ -88,9 +88,8 @@ class GpuDriver final : public Driver {
   void check_stream(StreamHandle stream) override {
     if (native(stream) != CU_STREAM_PER_THREAD) return;
     throw ValueError(
-        "Stream::wrap: cudaStreamPerThread is a different stream in each thread, so other threads cannot "
-        "wait for "
-        "it; wrap a stream from cudaStreamCreate");
+        "Stream::wrap: cudaStreamPerThread is a different stream in each thread, "
+        "so other threads cannot wait for it; wrap a stream from cudaStreamCreate");
   }
   void destroy_stream(StreamHandle stream) override {
     check(bind()->StreamDestroy(native(stream)), "destroy a stream");

@@ -10,8 +10,6 @@
 
 namespace fusevec::device::simulator {
 
-
-
 /// CUDA source, built by the host compiler between the two halves of the shim.
 class Program final : public Kernel, public std::enable_shared_from_this<Program> {
  public:
