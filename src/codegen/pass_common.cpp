@@ -79,8 +79,7 @@ void write_members(PassWriter& writer) {
     constructor.line(merging.run == plan::none ? "run = 0;" : format("run = p{};", merging.run));
   }
   writer.function(
-      "Pass(const Arguments& arguments, u8* own_memory) : faults(arguments.services.faults), "
-      "memory(own_memory)",
+      "Pass(const Arguments& arguments, u8* own) : faults(arguments.services.faults), memory(own)",
       constructor);
 }
 

@@ -225,9 +225,8 @@ void write_leave(PassWriter& writer) {
   write_stores(writer);
   feed_sinks(leave, kernel);
   writer.function(
-      "Total leave(const Kept& kept, const LateInputs& in, Outputs& out, const State& before, const State& "
-      "after, "
-      "i64 first, int j)",
+      "Total leave(const Kept& kept, const LateInputs& in, Outputs& out, "
+      "const State& before, const State& after, i64 first, int j)",
       leave);
 }
 

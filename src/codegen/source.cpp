@@ -124,20 +124,23 @@ std::string pass_of(const plan::Plan& plan, const Kernel& kernel) {
 
 std::string entry_point(const Kernel& kernel, const plan::Target& target, std::string_view skeleton) {
   if (target.language == plan::Target::Language::Cpu) {
-    return format(
-        "extern \"C\" __attribute__((visibility(\"default\"))) void fusevec_kernel(const fv::Arguments* "
-        "arguments,\n"
-        "                                                                     const fv::Host* host) {{\n"
-        "  fv::{}<fv::Pass>(*arguments, *host);\n}}\n",
-        skeleton);
+    return format(R"(extern "C" __attribute__((visibility("default")))
+void fusevec_kernel(const fv::Arguments* arguments, const fv::Host* host) {{
+  fv::{}<fv::Pass>(*arguments, *host);
+}}
+)",
+                  skeleton);
   }
+  const plan::Geometry& shape = kernel.geometry;
+  const std::string bounds = shape.resident_blocks == 0
+                                 ? format("{}", shape.threads)
+                                 : format("{}, {}", shape.threads, shape.resident_blocks);
   const bool by_address = takes_arguments_by_address(kernel, target);
   return format(
       "struct FusevecAddress {{ const fv::Arguments* of_arguments; }};\n"
-      "extern \"C\" __global__ void __launch_bounds__({}, {}) fusevec_kernel(const {} arguments) {{\n"
+      "extern \"C\" __global__ void __launch_bounds__({}) fusevec_kernel(const {} arguments) {{\n"
       "  fv::{}<fv::Pass>({});\n}}\n",
-      kernel.geometry.threads, kernel.geometry.resident_blocks,
-      by_address ? "FusevecAddress" : "fv::Arguments", skeleton,
+      bounds, by_address ? "FusevecAddress" : "fv::Arguments", skeleton,
       by_address ? "*arguments.of_arguments" : "arguments");
 }
 

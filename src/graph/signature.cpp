@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t max_nodes = 1'000'000;
 constexpr Index loose_bound = Index{1} << 22;
+constexpr Index unusable_inherited_bound = Index{1} << 30;
 constexpr Index unusable_bound = Index{1} << 40;
 
 std::uint64_t key_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
@@ -24,7 +25,8 @@ std::uint64_t hash_bytes(const std::vector<T>& items) {
 bool has_device_length(const Node& node) { return node.shape.array && node.length.device; }
 
 Extent extent_of(const Length& length) {
-  if (length.bound >= unusable_bound) return Extent::Unbounded;
+  if (length.bound >= (length.inherited ? unusable_inherited_bound : unusable_bound))
+    return Extent::Unbounded;
   return length.inherited && length.bound > loose_bound ? Extent::Loose : Extent::Bounded;
 }
 

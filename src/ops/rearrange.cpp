@@ -87,8 +87,17 @@ Fields concat(std::vector<Fields> parts) {
   for (std::size_t i = 1; i < parts.size(); ++i) {
     ends.push_back(add_lengths(ends.back(), conform(parts[i], "concat"), "concat"));
   }
-  const Ref position = make_position(ends.back());
+  // Each element of a fused concat tests every part, so many parts are written one after another instead.
+  constexpr std::size_t most_fused_parts = 16;
   Fields result;
+  if (parts.size() > most_fused_parts && !ends.back().device) {
+    for (const Ref& field : parts.front()) result.push_back(make_undefined(type_of(field), ends.back()));
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      result = overwrite(std::move(result), i == 0 ? 0 : ends[i - 1].bound, std::move(parts[i]));
+    }
+    return result;
+  }
+  const Ref position = make_position(ends.back());
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Ref local = i == 0 ? position : position - length_value(ends[i - 1]);
     const Ref inside = in_range(local, length(parts[i].front()));

@@ -114,11 +114,16 @@ std::vector<Group> group(const Program& program, const std::vector<Mark>& marks,
 
   Cutter cutter(program, marks, fuse);
   for (auto& [number, stage] : stages) {
-    // Arithmetic on single values rides along with a pass where there is one.
-    if (stage.passes.size() > 1 && stage.passes.contains(none)) {
+    // Arithmetic on single values rides along with a pass, unless that overwrites what it might read.
+    const auto overwrites = [&](int unit) {
+      return program[unit].kind() == Kind::Scatter && program[program[unit].operands[0]].donated;
+    };
+    const auto host = std::find_if(stage.passes.upper_bound(none), stage.passes.end(), [&](const auto& pass) {
+      return std::none_of(pass.second.begin(), pass.second.end(), overwrites);
+    });
+    if (host != stage.passes.end() && stage.passes.contains(none)) {
       const std::vector<int> singles = std::move(stage.passes.extract(none).mapped());
-      std::vector<int>& host = stage.passes.begin()->second;
-      host.insert(host.end(), singles.begin(), singles.end());
+      host->second.insert(host->second.end(), singles.begin(), singles.end());
     }
     for (const int unit : stage.alone) cutter.add({unit}, program[unit].walked);
     // Scatters go last, so that whatever else reads their base has done so, and it can be updated in place.

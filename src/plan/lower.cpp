@@ -97,9 +97,9 @@ class Sinks {
     if (const auto [code, number] = layout_.slots.asked_faults(term); code != none) {
       const Fault fault = builder_.spell_out(value.fault);
       stores.insert(stores.end(), {{write(code, single), fault.code}, {write(number, single), fault.value}});
-    } else {
-      report(single ? kernel_.final_faults : kernel_.faults, value.fault);
+      if (layout_.marks[term].discardable) return;
     }
+    report(single ? kernel_.final_faults : kernel_.faults, value.fault);
   }
 
   std::vector<int> operator_arguments(std::span<const int> fields, std::size_t first) {

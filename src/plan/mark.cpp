@@ -12,6 +12,9 @@ constexpr int repeatable_work_in_loop = 4;
 constexpr int loop_work = 64;
 // Past this size an expression gets a mark, which is where a kernel can be cut.
 constexpr int uncut_size = 128;
+// A loop apart from its guard would also run where its value is discarded, so only a chain too long to
+// compile is cut between the two.
+constexpr int uncut_guarded_depth = 4096;
 constexpr int saturated = 1 << 20;
 
 struct Use {
@@ -77,6 +80,7 @@ std::vector<Use> find_uses(const Program& program, std::vector<Mark>& marks) {
           role == Role::Same && k < term.operands.size() && (passes_on || may_discard(term, k));
       Mark& mark = marks[operand];
       mark.discardable = discards && (mark.discardable || !mark.live);
+      mark.feeds_loop |= term.kind() == Kind::Loop || (marks[t].feeds_loop && !is_boundary(term.kind()));
       mark.live = true;
       // x * x reads x once.
       const auto earlier_end = term.operands.begin() + std::min<std::ptrdiff_t>(k++, 2);
@@ -98,7 +102,9 @@ bool reads_own_base(const Program& program, const std::vector<Mark>& marks, cons
   while (!pending.empty()) {
     const int t = pending.back();
     pending.pop_back();
-    if (program[t].kind() == Kind::Buffer && program[t].identity == program[base].identity) return true;
+    const bool same_memory =
+        program[t].kind() == Kind::Buffer && program[t].identity == program[base].identity;
+    if (same_memory || program[t].donated) return true;
     // A term marked once may still share the scatter's kernel, unless it is a boundary.
     if ((is_boundary(program[t].kind()) && !has_epilogue(program[t].kind())) || !marks[t].live) continue;
     for (const int operand : program[t].operands) {
@@ -121,7 +127,7 @@ int weight_of(const Term& term) { return term.kind() == Kind::Buffer && term.dom
 std::vector<Mark> mark(const Program& program, bool fuse) {
   std::vector<Mark> marks(program.size());
   const std::vector<Use> uses = find_uses(program, marks);
-  std::vector<int> work(program.size()), size(program.size());
+  std::vector<int> work(program.size()), size(program.size()), depth(program.size());
 
   for (int t = 0; t < program.size(); ++t) {
     Mark& mark = marks[t];
@@ -137,6 +143,7 @@ std::vector<Mark> mark(const Program& program, bool fuse) {
       const bool hoisted = !single && program[operand].domain == none && program[operand].open == 0;
       work[t] = std::min(saturated, work[t] + (hoisted ? 0 : once ? 1 : work[operand]));
       size[t] = std::min(saturated, size[t] + (once ? 1 : size[operand]));
+      depth[t] = std::max(depth[t], once ? 0 : depth[operand] + (term.open == 0 ? 1 : 0));
       mark.loops |= marks[operand].loops;
     }
 
@@ -147,9 +154,9 @@ std::vector<Mark> mark(const Program& program, bool fuse) {
     } else if (term.open == 0 && term.kind() != Kind::Loop && !is_free(program, term)) {
       const bool repeated = use.readers + (mark.root ? 1 : 0) > 1 || (single && use.by_array);
       const bool costly = work[t] > (repeated ? std::min(use.work_limit, repeatable_work) : use.work_limit);
-      // Apart from its guard, a loop would also run where its value is discarded.
+
       const bool guarded_loop = mark.loops && mark.discardable && !(single && use.by_array);
-      mark.once = guarded_loop ? work[t] < saturated && size[t] > 8 * uncut_size
+      mark.once = guarded_loop ? depth[t] > uncut_guarded_depth
                                : costly || size[t] > uncut_size || (!fuse && !single);
     }
     if (mark.once) mark.loops = false;
@@ -161,8 +168,8 @@ std::vector<Mark> mark(const Program& program, bool fuse) {
         const bool constant = operand.kind() == Kind::Broadcast &&
                               is_free(program, program[operand.operands[0]]) &&
                               program[operand.operands[0]].domain == none;
-        const bool own_slice =
-            operand.kind() == Kind::Buffer && operand.identity == program[term.operands[0]].identity;
+        const bool own_slice = operand.kind() == Kind::Buffer &&
+                               (operand.donated || operand.identity == program[term.operands[0]].identity);
         if (own_slice || (operand.kind() > Kind::Parameter && !constant)) marks[term.operands[k]].once = true;
       }
     }

@@ -11,9 +11,12 @@ struct Mark {
   bool once = false;
   /// Every reader may discard it, so its faults must travel with its value.
   bool discardable = false;
+  /// Its faults end a loop, so they must travel with its value too.
+  bool feeds_loop = false;
   /// Computing it runs a loop, which must be skipped where the value is discarded.
   bool loops = false;
-  /// A scatter into donated memory that its other operands read: they must be complete before it starts.
+  /// A scatter into donated memory whose other operands read donated memory: they must be complete before it
+  /// starts.
   bool reads_own_base = false;
 };
 

@@ -6,6 +6,8 @@
 namespace fusevec::plan {
 namespace {
 
+constexpr int most_reserved_temporaries = 2;
+
 class MemoryPlanner {
  public:
   MemoryPlanner(Plan& plan, const std::vector<int>& replaces) : plan_(plan), taken_(plan.slots.size()) {
@@ -21,6 +23,16 @@ class MemoryPlanner {
         uses_[write.slot] = {number, 0};
         if (write.from != none) note_use(write.from, number);
       }
+    }
+    // Whatever follows an overwrite is allocated before it, which must not keep many temporaries alive at
+    // once.
+    int temporaries = 0;
+    for (int number = static_cast<int>(plan.steps.size()) - 1; number > last_fallible_; --number) {
+      for (const Step::Write& write : plan.steps[number].writes) {
+        const Slot& slot = plan.slots[write.slot];
+        temporaries += slot.domain != none && !slot.output && write.start != Step::Start::Copied ? 1 : 0;
+      }
+      if (temporaries > most_reserved_temporaries) last_fallible_ = number;
     }
   }
 
@@ -88,7 +100,7 @@ class MemoryPlanner {
     const Slot& result = plan_.slots[write.slot];
     const auto fits = [&](int slot) {
       const Slot& other = plan_.slots[slot];
-      return other.domain == result.domain && graph::size_of(other.type) == graph::size_of(result.type);
+      return other.domain == result.domain && other.type == result.type;
     };
     if (!in_step(write.slot)) return none;
     if (const auto replaced = replaced_by_.find(write.slot); replaced != replaced_by_.end()) {

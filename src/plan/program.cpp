@@ -29,6 +29,7 @@ Role role_of(const Program& program, const Term& term, std::size_t operand) {
 }
 
 bool may_discard(const Term& term, std::size_t operand) {
+  if (term.kind() == Kind::Loop) return operand > 2 * std::size_t{term.shape.fields};
   if (term.kind() == Kind::Compact) return operand != 1;
   if (term.kind() == Kind::Scatter) return operand == 1 || operand == 2;
   return operand > 0 && (term.is(Op::Select) || term.is(Op::And) || term.is(Op::Or));

@@ -39,7 +39,7 @@ class Simplifier {
       term_of_.push_back(rewrite(std::move(term)));
     }
     for (const auto& root : signature_.roots) {
-      const int term = term_of_[root.entry], domain = program_[term].domain;
+      const int term = to_store(term_of_[root.entry]), domain = program_[term].domain;
       const bool on_device = domain != none && program_.domains[domain].extent != Extent::Host;
       program_.roots.push_back({term, on_device ? program_.domains[domain].length : none,
                                 root.destination < 0 ? none : term_of_[root.destination]});
@@ -98,6 +98,10 @@ class Simplifier {
         break;
       default: break;
     }
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      const Role role = role_of(program_, term, k);
+      if (role == Role::Stored || role == Role::Base) term.operands[k] = to_store(operands[k]);
+    }
     const bool elementwise = is_elementwise(program_, term);
     if (elementwise) {
       for_each_operand(program_, term, [&](int operand, Role role) {
@@ -155,16 +159,19 @@ class Simplifier {
     Term before = unfilter(term, filter);
     before.domain = program_[filter].walked;
     const int source = add(std::move(before));
-    if (program_[source].open == 0 && term.kind() != Kind::Loop) {
-      Term after = program_[filter];
-      after.shape.type = term.shape.type;
-      after.operands[0] = source;
-      return add(std::move(after));
-    }
-    // Part of a loop: only the loop's results can be filtered.
     const int result = add(std::move(term));
     unfiltered_[result] = {source, filter};
     return result;
+  }
+
+  /// A mapped filter that has to be in memory is mapped first, and then needs no pass of its own.
+  int to_store(int term) {
+    const auto [source, filter] = unfiltered_[term];
+    if (filter == none || filter == term) return term;
+    Term after = program_[filter];
+    after.shape.type = program_[term].shape.type;
+    after.operands[0] = source;
+    return add(std::move(after));
   }
 
   int mask_by(Term term, int filter) {
@@ -207,8 +214,20 @@ class Simplifier {
     return key;
   }
 
+  /// A scatter into donated memory may have its operands stored first, so a loop in them needs its own guard.
+  void guard_loops(Term& scatter) {
+    if (!program_[scatter.operands[0]].donated) return;
+    for (const int k : {1, 2}) {
+      const int operand = scatter.operands[k];
+      if (!runs_loop_[operand]) continue;
+      const int zero = add({{Kind::Literal, program_[operand].shape.type}});
+      scatter.operands[k] = operation(Op::Select, {scatter.operands[3], operand, zero});
+    }
+  }
+
   int add(Term term) {
     const Kind kind = term.kind();
+    if (kind == Kind::Scatter) guard_loops(term);
     const int id = program_.size();
     if (kind != Kind::Buffer && kind != Kind::Argument && kind != Kind::Parameter) {
       const auto [found, added] = numbered_.try_emplace(key_of(term), id);
@@ -223,11 +242,14 @@ class Simplifier {
     }
     if (kind == Kind::Compact && bounding_domain(program_.domains, term.walked) != term.domain) {
       int& parent = program_.domains[term.domain].parent;
-      if (parent == none) parent = term.walked;
+      if (parent == none) parent = bounding_domain(program_.domains, term.walked);
     }
-    follows_boundary_.push_back(
-        is_boundary(kind) ||
-        std::any_of(term.operands.begin(), term.operands.end(), [&](int k) { return follows_boundary_[k]; }));
+    const auto any_operand = [&](const std::vector<bool>& flags) {
+      return std::any_of(term.operands.begin(), term.operands.end(), [&](int k) { return flags[k]; });
+    };
+    follows_boundary_.push_back(is_boundary(kind) || any_operand(follows_boundary_));
+    runs_loop_.push_back(kind == Kind::Loop || kind == Kind::Call ||
+                         (!is_boundary(kind) && any_operand(runs_loop_)));
     unfiltered_.push_back(kind == Kind::Compact ? Unfiltered{term.operands[0], id} : Unfiltered{});
     program_.terms.push_back(std::move(term));
     return id;
@@ -258,7 +280,7 @@ class Simplifier {
   Program program_;
   std::vector<int> term_of_;  // by entry
   std::vector<Unfiltered> unfiltered_;
-  std::vector<bool> follows_boundary_;
+  std::vector<bool> follows_boundary_, runs_loop_;
   std::unordered_map<int, int> domains_;
   std::unordered_map<std::string, int> numbered_;
 };

@@ -110,6 +110,9 @@ void sink(const Program& program, const std::vector<Mark>& marks, std::vector<Pl
         if (!has_company)
           placement.stage = std::prev(stages.upper_bound(std::max(last, placement.stage)))->first;
       }
+      // A sort that runs just before its readers holds its result for the shortest time.
+      if (stands_alone(term.kind()) && own.stage != Deadline{}.stage)
+        placement.stage = std::max(placement.stage, own.stage - 1);
       // A single value is made as its kernel finishes, from arrays that earlier stages have completed.
       own.stage = std::min(own.stage, placement.stage);
       own.scan = std::min(own.scan, needs_look_back(term) ? placement.stage - 1 : placement.stage);

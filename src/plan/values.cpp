@@ -1,5 +1,6 @@
 #include "plan/values.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "graph/fault.hpp"
@@ -7,8 +8,9 @@
 namespace fusevec::plan {
 namespace {
 
-// A loop is copied for each guard that it is needed under. Past this many, one copy serves them all.
-constexpr std::size_t most_guards = 4;
+// A loop is copied for each guard that it is needed under. Past this many, one copy serves them all,
+// under the guard that they have in common.
+constexpr std::size_t most_guards = 32;
 
 bool is_plain(const Term& term) {
   return term.kind() == Kind::Operation || term.kind() == Kind::Check || term.kind() == Kind::SameLength ||
@@ -54,7 +56,7 @@ Values::Scope& Values::scope_at(int position, int wanted, std::optional<int> shi
 
 Values::Scope& Values::open_trace(Scope& outer, int depth, std::span<const int> parameters,
                                   std::span<const int> arguments) {
-  Scope& scope = scopes_.emplace_back(Scope{none, always_, std::nullopt, &outer, depth});
+  Scope& scope = scopes_.emplace_back(Scope{none, outer.wanted, std::nullopt, &outer, depth});
   for (std::size_t k = 0; k < parameters.size(); ++k)
     scope.known[parameters[k]] = {{always_, {arguments[k]}}};
   return scope;
@@ -66,9 +68,23 @@ Values::Request Values::resolve(int term, Scope& scope, int guard) {
   Scope* home = own.open == 0 && own.domain == none ? singles_ : &scope;
   const int depth = static_cast<int>(std::bit_width(own.open)) - 1;
   while (home->outer != nullptr && home->depth != depth) home = home->outer;
+  if (!layout_.marks[term].loops) return {term, home, always_};
   const auto known = home->known.find(term);
-  const bool crowded = known != home->known.end() && known->second.size() >= most_guards;
-  return {term, home, layout_.marks[term].loops && !layout_.marks[term].once && !crowded ? guard : always_};
+  if (known != home->known.end() && known->second.size() >= most_guards) {
+    // A guard's number is above that of the guard it narrows.
+    for (auto [other, value] : known->second) {
+      while (guard != other) {
+        int& narrower = guard > other ? guard : other;
+        narrower = wider(narrower);
+      }
+    }
+  }
+  return {term, home, guard};
+}
+
+int Values::wider(int guard) const {
+  const auto found = wider_guards_.find(guard);
+  return found == wider_guards_.end() ? always_ : found->second;
 }
 
 std::optional<Value> Values::recall(const Request& request) const {
@@ -79,8 +95,7 @@ std::optional<Value> Values::recall(const Request& request) const {
       if (under == guard) return value;
     }
     if (guard == always_) return std::nullopt;
-    const auto wider = wider_guards_.find(guard);
-    guard = wider == wider_guards_.end() ? always_ : wider->second;
+    guard = wider(guard);
   }
 }
 
@@ -277,6 +292,13 @@ Value Values::loop(const Term& term, Scope& scope, int guard) {
         builder_.add({Code::LoopState, kernel_[init].type, number, {}, static_cast<int>(state.size())}));
   }
   guard = narrow(guard, scope.wanted);
+  // An inner loop may be hoisted out of this one, and must still only run if this one takes a step.
+  const std::span<const int> next = operands.subspan(2 * count + 1, count);
+  if (std::any_of(next.begin(), next.end(), [&](int field) { return layout_.marks[field].loops; })) {
+    Scope& start = open_trace(scope, term.shape.detail, operands.subspan(count, count), parts);
+    const Value first_test = lower(operands[2 * count], start, guard);
+    if (!first_test.fault) guard = narrow(guard, first_test.value);
+  }
   Scope& body = open_trace(scope, term.shape.detail, operands.subspan(count, count), state);
   const Value condition = lower(operands[2 * count], body, guard);
   int goes_on = condition.value;
@@ -286,7 +308,7 @@ Value Values::loop(const Term& term, Scope& scope, int guard) {
   }
   if (term.faulty) goes_on = builder_.both(builder_.is_clear({state[count], state[count + 1]}), goes_on);
   parts.push_back(builder_.both(guard, goes_on));
-  append_state(operands.subspan(2 * count + 1, count), body, condition.fault);
+  append_state(next, body, condition.fault);
 
   const int made = builder_.add({Code::Loop, Type::Bool, number, std::move(parts)});
   if (!term.faulty) return {made};
@@ -314,7 +336,7 @@ int Values::address(int slot, bool written, bool scattered) {
 
 Value Values::load(int term, const Scope& scope) {
   Value value{load_slot(layout_.slots.of(term), scope)};
-  if (program_[term].faulty && layout_.marks[term].discardable) {
+  if (program_[term].faulty && (layout_.marks[term].discardable || layout_.marks[term].feeds_loop)) {
     const auto [code, number] = layout_.slots.of_faults(term);
     value.fault = {load_slot(code, scope), load_slot(number, scope)};
   }

@@ -64,6 +64,7 @@ class Values {
   Value lower_operations(const Request& request);
   int guard_of_operand(const Term& term, const std::vector<Value>& earlier, int guard);
   int narrow(int guard, int condition);
+  int wider(int guard) const;
   Value combine(const Term& term, const std::vector<Value>& operands);
   Value compute(const Request& request);
   Value read(const Term& term, Scope& scope, int guard);

@@ -196,4 +196,11 @@ TEST(Histogram, BadBinsAndRanges) {
   EXPECT_ERROR(fv::ShapeError, fv::bincount(fv::iota(5), -4), "bincount", "-4");
 }
 
+TEST(Scatter, KeepsSubnormalFloats) {
+  const float tiny = std::numeric_limits<float>::denorm_min();
+  const auto sums =
+      fv::scatter_reduce(fv::zeros<float>(100'000), fv::Vector<int>{1, 7, 1}, tiny, std::plus<>{});
+  expect(is(sums[1], 2 * tiny), is(sums[7], tiny));
+}
+
 }  // namespace

@@ -110,4 +110,23 @@ TEST(Segments, RandomOffsetsNeitherHangNorStray) {
   EXPECT_ERROR(fv::ShapeError, fv::inclusive_scan_segments(x, offsets, compose).to_host(), "offset");
 }
 
+TEST(SegmentsSweep, TotalsFeedAnEpilogueInOrder) {
+  sweep({1, 2, 447, 449, 9000}, [](Index count) {
+    std::vector<Index> offsets{0};
+    for (Index s = 0; s < count; ++s) offsets.push_back(offsets.back() + (s == 300 ? 20'000 : s % 4));
+    const std::vector<Index> values = table(offsets.back(), [](Index i) { return i % 13 - 5; });
+    const std::vector<Index> sums = table(count, [&](Index s) {
+      return std::accumulate(values.begin() + offsets[s], values.begin() + offsets[s + 1], s);
+    });
+    Index last_odd = -1;
+    for (const Index sum : sums) last_odd = sum % 2 != 0 ? sum : last_odd;
+
+    const auto totals =
+        fv::reduce_segments(upload(values), upload(offsets), 0, std::plus<>{}) + fv::iota(count);
+    const auto later_odd = fv::reduce(totals, -1, [](auto a, auto b) { return fv::where(b % 2 != 0, b, a); });
+    EXPECT_EQ(fv::explain(totals, later_odd).kernel_count(), 1);
+    expect(is(totals, sums), is(later_odd, last_odd));
+  });
+}
+
 }  // namespace

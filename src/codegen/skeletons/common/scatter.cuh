@@ -69,8 +69,10 @@ FV_INLINE void combine_atomically(T* target, T value) {
   using Word = decltype(as_word(value));
   constexpr bool native = sizeof(T) >= 4 && !is_real<T>;
   if constexpr (How == Combine::Add && is_real<T>) {
-    atomicAdd(target, value);
-  } else if constexpr (native && How == Combine::Add) {
+    // The hardware flushes subnormal floats to zero, which only shows where a tiny one is added.
+    if (sizeof(T) == 8 || !(fabsf(f32(value)) < 0x1p-100F)) return void(atomicAdd(target, value));
+  }
+  if constexpr (native && How == Combine::Add) {
     atomicAdd(reinterpret_cast<Word*>(target), Word(value));
   } else if constexpr (native && How == Combine::Minimum) {
     atomicMin(target, value);
