@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "ops/elementwise.hpp"
+#include "ops/series.hpp"
 
 namespace fusevec::detail {
 
@@ -84,9 +84,9 @@ Ref normal_at(const Sequence& sequence, const Ref& position, Type working) {
   const auto number = [working](double value) { return real_literal(value, working); };
   const Ref positive =
       (convert(pair.low, working) + number(0.5)) * number(working == Type::F64 ? 0x1p-64 : 0x1p-32);
-  const Ref radius = operation(Op::Sqrt, number(-2) * operation(Op::Log, positive));
-  const Ref angle = unit_interval(pair.high, working) * number(2 * std::numbers::pi);
-  return radius * choose(is_even(position), operation(Op::Cos, angle), operation(Op::Sin, angle));
+  const Ref radius = operation(Op::Sqrt, number(-2) * series_log(positive));
+  const CirclePoint direction = circle_point(unit_interval(pair.high, working));
+  return radius * choose(is_even(position), direction.cosine, direction.sine);
 }
 
 Ref positions(const Ref& n, std::string_view name) { return make_position(checked_length(n, name)); }

@@ -1,5 +1,7 @@
 #include "plan/names.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cctype>
 #include <map>
@@ -48,7 +50,7 @@ class Describer {
     const auto call = [&](const std::string& name, std::size_t count) {
       std::string text = name + "(";
       for (std::size_t k = 0; k < std::min<std::size_t>(count, 3); ++k)
-        text += (k == 0 ? "" : ", ") + operand(k);
+        text += fmt::format("{}{}", k == 0 ? "" : ", ", operand(k));
       return text + (count > 3 ? ", ...)" : ")");
     };
     switch (term.kind()) {
@@ -59,8 +61,8 @@ class Describer {
         const auto op = static_cast<Op>(term.shape.detail);
         if (symbol_of(op).empty())
           return call(op == Op::Select ? "where" : snake_case(graph::info(op).name), term.operands.size());
-        const std::string text = operand(0) + " " + std::string(symbol_of(op)) + " " + operand(1);
-        return depth == 0 ? text : "(" + text + ")";
+        const std::string text = fmt::format("{} {} {}", operand(0), symbol_of(op), operand(1));
+        return depth == 0 ? text : fmt::format("({})", text);
       }
       case Kind::View: return call("slice", 1);
       case Kind::Neighbour:
@@ -68,9 +70,9 @@ class Describer {
       case Kind::Read: return operand(0) + "[" + operand(1) + "]";
       case Kind::Locate: return call("segment", 1);
       case Kind::SameLength: return call("common_length", 2);
-      case Kind::Reduce: return call("reduce" + operator_name(term), term.shape.fields);
-      case Kind::Scan: return call("scan" + operator_name(term), term.shape.fields);
-      case Kind::ReduceSegments: return call("reduce_segments" + operator_name(term), term.shape.fields);
+      case Kind::Reduce: return call(operator_name("reduce", term), term.shape.fields);
+      case Kind::Scan: return call(operator_name("scan", term), term.shape.fields);
+      case Kind::ReduceSegments: return call(operator_name("reduce_segments", term), term.shape.fields);
       case Kind::Count: return call("count", 1);
       case Kind::Compact: return call("filter", 2);
       case Kind::Scatter: return call("scatter", 3);
@@ -84,10 +86,11 @@ class Describer {
   }
 
  private:
-  std::string operator_name(const Term& term) const {
+  std::string operator_name(const char* boundary, const Term& term) const {
     const Term& combined = program_[term.operands[4]];
-    if (term.shape.fields != 1 || combined.kind() != Kind::Operation) return "";
-    return "_" + snake_case(graph::info(static_cast<Op>(combined.shape.detail)).name);
+    if (term.shape.fields != 1 || combined.kind() != Kind::Operation) return boundary;
+    return fmt::format("{}_{}", boundary,
+                       snake_case(graph::info(static_cast<Op>(combined.shape.detail)).name));
   }
 
   const Program& program_;

@@ -66,6 +66,25 @@ TEST(Random, AnElementDependsOnlyOnSeedStreamAndPosition) {
   expect(is(fv::slice(fv::Rng(7).normal<float>(12), 3, 12), {normals.begin() + 3, normals.begin() + 12}));
 }
 
+TEST(Random, NormalsAreBoxMullerOfThePhiloxWords) {
+  const auto box_muller = [](Index i, double fraction, double turns) {
+    const double angle = 2 * std::acos(-1.0) * turns;
+    return std::sqrt(-2 * std::log(fraction)) * (i % 2 == 0 ? std::cos(angle) : std::sin(angle));
+  };
+  const Index n = 2000;
+  const auto floats = fv::Rng(7).normal<float>(n).to_host();
+  const auto doubles = fv::Rng(7).normal<double>(n).to_host();
+  for (Index i = 0; i < n; ++i) {
+    const Index pair = i / 2 * 2;
+    const float fraction = (static_cast<float>(word(7, 0, pair)) + 0.5f) * 0x1p-32f;
+    ASSERT_NEAR(floats[i], box_muller(i, fraction, unit_float(word(7, 0, pair + 1))), 2e-6) << i;
+    const auto wide = [](Index k) { return word(7, 0, 2 * k) | std::uint64_t{word(7, 0, 2 * k + 1)} << 32; };
+    const double turns = static_cast<double>(wide(pair + 1) >> 11) * 0x1p-53;
+    ASSERT_NEAR(doubles[i], box_muller(i, (static_cast<double>(wide(pair)) + 0.5) * 0x1p-64, turns), 1e-14)
+        << i;
+  }
+}
+
 TEST(Pitfalls, UniformReachesOne) {
   constexpr std::uint64_t seed = 454'088'803;
   ASSERT_EQ(word(seed, 0, 1), 0xffff'ffff);
