@@ -131,16 +131,12 @@ void fusevec_kernel(const fv::Arguments* arguments, const fv::Host* host) {{
 )",
                   skeleton);
   }
-  const plan::Geometry& shape = kernel.geometry;
-  const std::string bounds = shape.resident_blocks == 0
-                                 ? format("{}", shape.threads)
-                                 : format("{}, {}", shape.threads, shape.resident_blocks);
   const bool by_address = takes_arguments_by_address(kernel, target);
   return format(
       "struct FusevecAddress {{ const fv::Arguments* of_arguments; }};\n"
       "extern \"C\" __global__ void __launch_bounds__({}) fusevec_kernel(const {} arguments) {{\n"
       "  fv::{}<fv::Pass>({});\n}}\n",
-      bounds, by_address ? "FusevecAddress" : "fv::Arguments", skeleton,
+      kernel.geometry.threads, by_address ? "FusevecAddress" : "fv::Arguments", skeleton,
       by_address ? "*arguments.of_arguments" : "arguments");
 }
 

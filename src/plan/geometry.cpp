@@ -124,11 +124,6 @@ Geometry for_gpu(const Kernel& kernel, const Demand& demand, const Target& targe
       shape.threads = bulky ? tuning.loop_threads : tuning.reduce_threads;
       shape.rows = rows_for(tuning.reduce_bytes_in_flight);
       shape.most_blocks = target.multiprocessors * tuning.resident_threads / shape.threads;
-      // A simple kernel fits the registers that let all its blocks run at once.
-      const bool simple = demand.work <= 24 && kernel.bytes_of(kernel.total) <= 16 &&
-                          kernel.scatters.empty() && kernel.faults.empty() && !bulky;
-      if (simple && target.architecture >= 80)
-        shape.resident_blocks = tuning.resident_threads / shape.threads;
       shape.bin_budget = std::min(tuning.bin_bytes, target.shared_bytes - 16 * 1024);
       break;
     }

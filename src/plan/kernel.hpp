@@ -138,10 +138,8 @@ struct Geometry {
   int rows = 1;   ///< Of a thread in one tile.
   int rows_in_flight = 1;
   int most_blocks = 0;  ///< Of a grid that strides, or the chunks on the CPU.
-  int resident_blocks =
-      0;               ///< That a multiprocessor must have the registers for; zero leaves it to the compiler.
-  int tile_bytes = 0;  ///< Of shared memory.
-  int bin_budget = 0;  ///< The bytes that private bins may take.
+  int tile_bytes = 0;   ///< Of shared memory.
+  int bin_budget = 0;   ///< The bytes that private bins may take.
   int least_bin_bytes = 0;
   // On the CPU:
   int lanes = 1;  ///< The rows of one block, which a reduction keeps totals for.

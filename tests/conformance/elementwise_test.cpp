@@ -280,4 +280,14 @@ TEST(MapSweep, PastOneWaveOfBlocks) {
   });
 }
 
+TEST(Casts, ThroughAnIntegerLoseTheSignOfZero) {
+  const auto fractions = table(50, [](Index i) { return fv::half(-0.75f + 0.02f * static_cast<float>(i)); });
+  const auto x = upload(fractions);
+  const auto whole = fv::cast<std::int64_t>(x);
+  expect(is(fv::cast<fv::half>(whole), std::vector(50, fv::half(0.0f))),
+         is(fv::cast<double>(whole), std::vector(50, 0.0)),
+         is(fv::cast<double>(x),
+            each([](fv::half value) { return static_cast<double>(static_cast<float>(value)); }, fractions)));
+}
+
 }  // namespace

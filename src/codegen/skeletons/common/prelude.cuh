@@ -281,7 +281,9 @@ FV_INLINE To convert(From a) {
     if constexpr (same_type<From, f32> && same_type<To, i32>) return __float2int_rz(a);
 #endif
     const bool high = a >= From(highest<To>), low = a <= From(lowest<To>);
-    const To inside = To(high | low | (a != a) ? From(0) : a);
+    // Fractions go to zero with NaN, because g++ 12 turns a cast there and back into trunc, which keeps -0.
+    const bool whole = (a >= 1) | (a <= -1);
+    const To inside = To(high | low | !whole ? From(0) : a);
     return high ? highest<To> : low ? lowest<To> : inside;
   }
 }
