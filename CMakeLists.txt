@@ -13,6 +13,8 @@ add_subdirectory(src)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(CTest)
+  include(TestTimes)
+  include(MpiTests)
   add_subdirectory(examples)
   if(BUILD_TESTING)
     add_subdirectory(tests)

@@ -14,11 +14,13 @@ import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("include", "src", "tests", "examples")
 BATCH_SIZE = 8
+WRAPPED_BATCH_SIZE = 24
 
 
 @dataclass
@@ -32,9 +34,26 @@ def portable_flags(command: str) -> tuple[str, ...]:
     words = shlex.split(command)
     return tuple(
         word
-        for previous, word in zip(words, words[1:])
+        for previous, word in pairwise(words)
         if previous == "-isystem" or word.startswith(("-I", "-isystem", "-D", "-std=", "-fopenmp"))
     )
+
+
+def can_be_wrapped(source: Path) -> bool:
+    """A test or a program that adds to no named namespace can stand in one of its own, where it meets no other."""
+    return not re.search(r"^(namespace \w|template <>|extern |#if|#define)", source.read_text(), re.MULTILINE)
+
+
+def inclusion(source: Path, number: int) -> str:
+    text = f'#include "{source}"  // NOLINT\n'
+    if not can_be_wrapped(source):
+        return text
+    headers = [
+        f'#include "{source.parent / name[1:-1]}"\n' if (source.parent / name[1:-1]).is_file() else f"#include {name}\n"
+        for name in re.findall(r"^#include (\S+)", source.read_text(), re.MULTILINE)
+        if not name.endswith('.inc"')
+    ]
+    return "".join(headers) + f"namespace source_{number} {{\n{text}}}\n"
 
 
 def make_batches(build: Path, selected: list[Path]) -> list[Batch]:
@@ -43,19 +62,20 @@ def make_batches(build: Path, selected: list[Path]) -> list[Batch]:
         for entry in json.loads((build / "compile_commands.json").read_text())
     }
     batches: list[Batch] = []
-    groups: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+    groups: dict[tuple[tuple[str, ...], bool], list[Path]] = defaultdict(list)
     for source, flags in sorted(flags_of.items()):
         if source.suffix != ".cpp" or not any(source.is_relative_to(path) for path in selected):
             continue
         if source.is_relative_to(ROOT / "tests/compile_errors"):
             continue
-        if re.search(r"^int main\(", source.read_text(), re.MULTILINE):
+        wrapped = can_be_wrapped(source)
+        if not wrapped and re.search(r"^int main\(", source.read_text(), re.MULTILINE):
             batches.append(Batch(flags, [source]))
         else:
-            groups[flags].append(source)
-    for flags, sources in groups.items():
+            groups[flags, wrapped].append(source)
+    for (flags, wrapped), sources in groups.items():
         # Dealt out in turn, because neighbours share a namespace and are the likeliest to clash.
-        count = -(-len(sources) // BATCH_SIZE)
+        count = -(-len(sources) // (WRAPPED_BATCH_SIZE if wrapped else BATCH_SIZE))
         batches += [Batch(flags, sources[first::count]) for first in range(count)]
     return sorted(batches, key=lambda batch: -len(batch.sources))
 
@@ -63,7 +83,7 @@ def make_batches(build: Path, selected: list[Path]) -> list[Batch]:
 def check(batch: Batch) -> bool:
     *others, last = batch.sources
     with tempfile.NamedTemporaryFile("w", suffix=".h") as prefix:
-        prefix.writelines(f'#include "{source}"  // NOLINT\n' for source in others)
+        prefix.writelines(inclusion(source, number) for number, source in enumerate(others))
         prefix.flush()
         own_files = f"^{re.escape(str(ROOT))}/({'|'.join(FOLDERS)})/.*\\.[ch]pp$"
         result = subprocess.run(

@@ -1,5 +1,4 @@
-// Shares memory and a stream with the CUDA runtime and Thrust. Nothing is copied, and the stream orders all
-// work.
+// Shares memory and a stream with the CUDA runtime and Thrust, with no copy. The stream orders all work.
 
 #include <cuda_runtime.h>
 #include <thrust/device_vector.h>

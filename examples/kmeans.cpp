@@ -1,5 +1,4 @@
-// Clusters points in the plane by Lloyd's algorithm. The search for each point's centre is a loop in the
-// kernel.
+// Clusters points in the plane by Lloyd's algorithm. A loop in the kernel finds each point's centre.
 
 #include <algorithm>
 #include <limits>

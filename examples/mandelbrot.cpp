@@ -1,15 +1,10 @@
 // Draws the Mandelbrot set. Iterating and colouring every pixel is one kernel.
 
-#include <cerrno>
-#include <fstream>
-#include <system_error>
-
-#include "example.hpp"
+#include "picture.hpp"
 
 namespace {
 
 using Complex = std::complex<float>;
-using Colour = std::tuple<std::uint8_t, std::uint8_t, std::uint8_t>;
 constexpr int most_steps = 500;
 constexpr float left = -2.3F, top = -1.2F, span = 3.2F;
 
@@ -32,7 +27,7 @@ int host_steps(float cx, float cy) {
   return steps;
 }
 
-fv::Val<Colour> colour(const fv::Val<Complex>& z, const fv::Val<int>& steps) {
+fv::Val<example::Colour> colour(const fv::Val<Complex>& z, const fv::Val<int>& steps) {
   const auto smooth = fv::maximum(steps + 3 - fv::log2(fv::log2(fv::norm(z))), 1);
   const auto channel = [&](double phase) {
     return fv::cast<std::uint8_t>(
@@ -45,16 +40,8 @@ void mandelbrot(example::Arguments& arguments) {
   const fv::Index width = arguments.number("WIDTH", 1600, 4, 40'000);
   const std::string path = arguments.text("FILE", "mandelbrot.ppm");
   arguments.finish();
-  if (!path.ends_with(".ppm"))
-    throw example::UsageError("the image is a PPM, so '" + path + "' must end in .ppm");
-
   const fv::Index height = width * 3 / 4;
-  std::ofstream file(path, std::ios::binary);
-  const auto check_file = [&] {
-    if (!file.flush()) throw std::system_error(errno, std::generic_category(), "cannot write '" + path + "'");
-  };
-  file << "P6\n" << width << ' ' << height << "\n255\n";
-  check_file();
+  example::Picture picture(path, height, width);
 
   // In bands of a few million pixels, so that a large image needs little memory and shows its progress.
   const fv::Index band = 4'000'000 / width;
@@ -64,19 +51,17 @@ void mandelbrot(example::Arguments& arguments) {
   bool agrees = true;
   for (fv::Index row = 0; row < height; row += band) {
     progress.report(row, height);
-    const fv::Index n = std::min(band, height - row) * width;
-    const auto i = fv::iota(n);
-    const auto c = fv::make<Complex>(left + pixel * (i % width), top + pixel * (row + i / width));
+    const auto c = fv::tabulate({std::min(band, height - row), width}, [&](auto y, auto x) {
+      return fv::make<Complex>(left + pixel * x, top + pixel * (row + y));
+    });
     const auto [z, steps] = fv::map(c, escape);
-    const auto picture = std::pair(fv::map(z, steps, colour), steps);
-    if (row == 0) example::review(arguments, fv::explain(picture), 1);
+    const auto results = std::pair(fv::map(z, steps, colour), steps);
+    if (row == 0) example::review(arguments, fv::explain(results), 1);
 
-    const auto [colours, counts] = fv::evaluate(picture);
-    std::string bytes;
-    for (const auto& [red, green, blue] : colours.to_host()) bytes += {char(red), char(green), char(blue)};
-    file << bytes;
-    check_file();
-    for (const auto& [point, count] : fv::slice(fv::zip(c, counts), 0, n, 97).to_host()) {
+    const auto [colours, counts] = fv::evaluate(results);
+    picture.add_rows(colours);
+    const auto sample = fv::range(0, fv::none, 10);
+    for (const auto& [point, count] : fv::zip(c, counts)(sample, sample).to_host()) {
       agrees = agrees && count == host_steps(point.real(), point.imag());
     }
   }

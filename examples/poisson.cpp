@@ -7,16 +7,14 @@ namespace {
 
 /// The five-point stencil on the inner points of a grid, whose edge is held at zero.
 sparse::Matrix<double> laplacian(int side) {
-  const fv::Vector<int> dx{0, -1, 0, 1, 0}, dy{-1, 0, 0, 0, 1};
-  const int n = side * side;
-  const auto row = fv::repeat(fv::iota<int>(n), 5);
-  const auto x = row % side + fv::tile(dx, n);
-  const auto y = row / side + fv::tile(dy, n);
-  const auto column = y * side + x;
-  const auto inside = x >= 0 && x < side && y >= 0 && y < side;
+  const auto points = fv::reshape(fv::iota<int>(side * side), {side, side});
+  const auto beside = [&](int by, int axis) { return fv::shift(points, by, -1, fv::axis(axis)); };
+  const auto row = fv::expand_dims(points, fv::axis(-1));
+  const auto column =
+      fv::stack({beside(1, 0), beside(1, 1), points, beside(-1, 1), beside(-1, 0)}, fv::axis(-1));
   const auto [rows, columns, values] =
-      fv::filter(fv::zip(row, column, fv::where(row == column, 4.0, -1.0)), inside);
-  return sparse::from_entries(n, rows, columns, values);
+      fv::filter(fv::zip(row, column, fv::where(row == column, 4.0, -1.0)), column >= 0);
+  return sparse::from_entries(points.size(), rows, columns, values);
 }
 
 void poisson(example::Arguments& arguments) {
@@ -25,11 +23,10 @@ void poisson(example::Arguments& arguments) {
 
   // The stencil is exact for u = x(1 - x) y(1 - y), so the solution is known.
   const double h = 1.0 / (side + 1);
-  const auto axis = fv::sequence(side, h, h);
-  const auto along_x = fv::tile(axis * (1 - axis), side);
-  const auto along_y = fv::repeat(axis * (1 - axis), side);
+  const auto x = fv::sequence(side, h, h);
+  const auto along_x = x * (1 - x), along_y = along_x(fv::every, fv::newaxis);
 
-  sparse::ConjugateGradient<double> solver(laplacian(side), 2 * h * h * (along_x + along_y));
+  sparse::ConjugateGradient<double> solver(laplacian(side), fv::flatten(2 * h * h * (along_x + along_y)));
   example::review(arguments, solver.explain_step(), 3);
 
   const example::Timer timer;
@@ -42,7 +39,7 @@ void poisson(example::Arguments& arguments) {
   }
   std::cout << side * side << " unknowns: " << steps << " steps in " << timer.milliseconds() << " ms\n";
 
-  const double error = fv::max(fv::abs(solver.solution() - along_x * along_y)).get();
+  const double error = fv::max(fv::abs(solver.solution() - fv::flatten(along_x * along_y))).get();
   example::check(error < 1e-8, "the solution is x(1 - x) y(1 - y) to within 1e-8");
 }
 

@@ -1,5 +1,4 @@
-// Prices a few million European options by the Black-Scholes formula: calls, puts and their means in one
-// kernel.
+// Prices millions of European options by the Black-Scholes formula: calls, puts and means in one kernel.
 
 #include "example.hpp"
 

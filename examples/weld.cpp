@@ -12,11 +12,10 @@ struct Vertex {
 /// A wavy sheet of side * side squares, each two triangles.
 fv::Expr<Vertex> sheet(fv::Index side) {
   const fv::Vector<int> dx{0, 1, 0, 1, 1, 0}, dy{0, 0, 1, 0, 1, 1};
-  return fv::tabulate(6 * side * side, [&](auto corner) {
-    const auto x = fv::cast<float>(corner / 6 % side + dx[corner % 6]);
-    const auto y = fv::cast<float>(corner / 6 / side + dy[corner % 6]);
+  return fv::flatten(fv::tabulate({side, side, 6}, [&](auto row, auto column, auto corner) {
+    const auto x = fv::cast<float>(column + dx[corner]), y = fv::cast<float>(row + dy[corner]);
     return fv::make<Vertex>(x, y, fv::sin(x) * fv::cos(y));
-  });
+  }));
 }
 
 void weld(example::Arguments& arguments) {
@@ -27,7 +26,8 @@ void weld(example::Arguments& arguments) {
   // Structs order and compare lexicographically, so no comparator is needed.
   const auto distinct = fv::unique(fv::sort(soup));
   const auto mesh = std::pair(distinct, fv::lower_bound(distinct, soup));
-  example::review(arguments, fv::explain(mesh), 3);
+  // Twelve bytes are two words to the radix sort, each packed and sorted.
+  example::review(arguments, fv::explain(mesh), 6);
 
   const example::Timer timer;
   const auto [vertices, indices] = fv::evaluate(mesh);

@@ -1,5 +1,6 @@
 find_package(Boost 1.74 REQUIRED COMPONENTS context)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -23,7 +24,9 @@ set_target_properties(fusevec_objects PROPERTIES
 target_include_directories(fusevec_objects PUBLIC
   ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(fusevec_objects PUBLIC
-  Boost::headers Boost::context fmt::fmt TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+  Boost::headers Boost::context fmt::fmt nlohmann_json::nlohmann_json TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(fusevec_objects PRIVATE
+  <algorithm> <functional> <map> <memory> <mutex> <string> <unordered_map> <variant> <vector> <fmt/core.h>)
 include(Devices)
 include(Sort)
 
@@ -34,4 +37,6 @@ target_compile_features(fusevec PUBLIC cxx_std_20)
 target_include_directories(fusevec PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(fusevec PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+include(StandardLibrary)
+include(Mpi)
 include(Package)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "fusevec/detail/export.hpp"
+#include "fusevec/detail/standard_library.hpp"
 
 namespace fusevec {
 namespace detail {
@@ -29,6 +31,8 @@ class FUSEVEC_API Device {
   std::string description() const;
   /// Gives the memory that is kept for reuse back to the system, for other libraries to use. It may wait.
   void trim() const;
+  /// Runs `work` with a GPU's CUDA context current, for libraries that expect one. Elsewhere it just runs it.
+  void with_context(const std::function<void()>& work) const;
 
   bool operator==(const Device&) const = default;
 

@@ -48,4 +48,10 @@ class FUSEVEC_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// A bug in fusevec, which its message asks you to report.
+class FUSEVEC_API InternalError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace fusevec

@@ -2,6 +2,7 @@
 
 // Running expressions, and asking how they would run.
 
+#include "fusevec/detail/wholes.hpp"
 #include "fusevec/plan.hpp"
 #include "fusevec/vector.hpp"
 
@@ -43,18 +44,18 @@ void put_roots(X x, Ref* out) {
   }
 }
 
-template <class T>
-Fields all_fields(std::vector<Expr<T>> arrays) {
-  Fields roots(arrays.size() * field_count<T>);
-  for (std::size_t i = 0; i < arrays.size(); ++i)
-    detail::put_roots<T>(std::move(arrays[i]), &roots[i * field_count<T>]);
+/// The fields of several results, one after another.
+template <class... Xs>
+auto roots_of(Xs... es) {
+  using All = std::tuple<element_t<Xs>...>;
+  Refs<All> roots;
+  detail::put_roots<All>(std::tuple<Xs...>(std::move(es)...), roots.data());
   return roots;
 }
 
 }  // namespace detail
 
-/// Queues the work for `e` without waiting, and gives a `Vector` or a `Scalar`. A pair or tuple keeps its
-/// shape.
+/// Queues the work for `e` without waiting. Gives a `Vector` or a `Scalar`, or a pair or tuple of them.
 template <detail::Operand X>
 auto evaluate(X e) {
   detail::Refs<detail::element_t<X>> roots;
@@ -67,17 +68,6 @@ auto evaluate(X e) {
 template <detail::Operand... Xs>
 requires(sizeof...(Xs) > 1) auto evaluate(Xs... es) {
   return fusevec::evaluate(std::tuple<Xs...>(std::move(es)...));
-}
-
-/// The same for a number of arrays that is only known at run time.
-template <class T>
-std::vector<Vector<T>> evaluate(std::vector<Expr<T>> es) {
-  detail::Fields roots = detail::all_fields(std::move(es));
-  if (!roots.empty()) detail::evaluate(roots);
-  std::vector<Vector<T>> results;
-  for (std::size_t i = 0; i < roots.size(); i += detail::field_count<T>)
-    results.push_back(detail::wrap<Vector<T>>(&roots[i]));
-  return results;
 }
 
 /// `assign(std::tie(x, r), ex, er)` evaluates all in one plan, as if every right side finished first.
@@ -115,32 +105,57 @@ void assign(std::tuple<Ds&...> destinations, Xs... es) {
 /// The plan that `evaluate` would follow. Nothing runs.
 template <detail::Operand... Xs>
 requires(sizeof...(Xs) > 0) Plan explain(Xs... es) {
-  using All = std::tuple<detail::element_t<Xs>...>;
-  detail::Refs<All> roots;
-  detail::put_roots<All>(std::tuple<Xs...>(std::move(es)...), roots.data());
-  return detail::explain(roots);
+  return detail::explain(detail::roots_of(std::move(es)...));
 }
-template <class T>
-Plan explain(std::vector<Expr<T>> es) {
-  return detail::explain(detail::all_fields(std::move(es)));
+
+namespace qualified {
+
+/// `x`, which plans call `name`. It changes no kernel.
+template <detail::Handle X>
+detail::Lazy<detail::element_t<X>, X> named(X x, std::string_view name) {
+  return detail::wrap<detail::Lazy<detail::element_t<X>, X>>(
+      detail::named(detail::fields_of(std::move(x)), name));
 }
+
+/// Plans and compiles what `evaluate` would run, so that it then starts at once. Nothing runs.
+template <detail::Operand... Xs>
+requires(sizeof...(Xs) > 0) void prepare(Xs... es) { detail::prepare(detail::roots_of(std::move(es)...)); }
+
+/// Runs the plan once to warm up, and again with a wait after each step. The results are dropped.
+template <detail::Operand... Xs>
+requires(sizeof...(Xs) > 0) Profile profile(Xs... es) {
+  return detail::profile(detail::roots_of(std::move(es)...));
+}
+
+}  // namespace qualified
 
 /// Reads `n` elements of someone else's memory on `device` when evaluated, with no copy.
 /// They must stay alive and unchanged until that work ends.
 template <class T>
-Expr<T> borrow(const T* pointer, Index n, const Device& device) {
+Expr<T> borrow(const T* pointer, detail::HostIndex n, const Device& device) {
   detail::check_one_field<T>();
-  return detail::wrap<Expr<T>>(detail::borrow(detail::type_code<T>, pointer, n, device));
+  return detail::wrap<Expr<T>>(detail::borrow(detail::type_code<T>, pointer, n.value, device));
+}
+/// The same with a shape, in row-major order or by `strides`. Those count elements, and may be negative.
+template <class T>
+Expr<T> borrow(const T* pointer, const detail::ShapeOf<2>& shape, const Device& device) {
+  detail::check_one_field<T>();
+  return detail::wrap<Expr<T>>(detail::borrow(detail::type_code<T>, pointer, shape.shape, {}, device));
+}
+template <class T>
+Expr<T> borrow(const T* pointer, const Shape& shape, const detail::Wholes& strides, const Device& device) {
+  detail::check_one_field<T>();
+  return detail::wrap<Expr<T>>(detail::borrow(detail::type_code<T>, pointer, shape, strides.values, device));
 }
 
 /// Evaluates `e`, of `n` elements, into someone else's memory on its device, as if `e` finished first.
 template <class T, detail::Handle X>
-void evaluate_into(T* pointer, Index n, X e) {
+void evaluate_into(T* pointer, detail::HostIndex n, X e) {
   detail::check_one_field<T>();
   detail::Fields fields = detail::fields_as<T, detail::Fit::Same>(std::move(e));
   if constexpr (!detail::ArrayOperand<X>)
     fields = detail::full(detail::literal(detail::Type::I64, 1), std::move(fields));
-  detail::evaluate_into(pointer, n, std::move(fields[0]));
+  detail::evaluate_into(pointer, n.value, std::move(fields[0]));
 }
 
 }  // namespace fusevec

@@ -18,11 +18,11 @@ Val<detail::element_t<Init>> fold(detail::Count begin, detail::Count end, Init i
 /// Runs `state = body(state)` while `condition(state)` holds, and faults after `max_steps` steps.
 template <detail::Operand Init, class Condition, class Body>
 Val<detail::element_t<Init>> while_loop(Init init, Condition condition, Body body,
-                                        Index max_steps = Index{1} << 24) {
+                                        detail::HostIndex max_steps = Index{1} << 24) {
   using T = detail::element_t<Init>;
-  return detail::wrap<Val<T>>(detail::while_loop(detail::single_as<T, detail::Fit::Cast>(std::move(init)),
-                                                 detail::traced_test<T>(condition),
-                                                 detail::traced<T, detail::Fit::State, T>(body), max_steps));
+  return detail::wrap<Val<T>>(detail::while_loop(
+      detail::single_as<T, detail::Fit::Cast>(std::move(init)), detail::traced_test<T>(condition),
+      detail::traced<T, detail::Fit::State, T>(body), max_steps.value));
 }
 
 }  // namespace fusevec

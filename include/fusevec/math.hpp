@@ -178,4 +178,28 @@ auto arg(X x) {
   return fusevec::atan2(std::move(imaginary), fusevec::real(std::move(x)));
 }
 
+namespace qualified {
+
+/// The remainder of a division that rounds down, so it has the sign of `b`.
+/// For integers it is 0 where `b` is.
+template <class A, class B>
+requires detail::Operands<A, B>
+auto mod(A a, B b) {
+  using T = detail::arithmetic_t<detail::common_t<A, B>>;
+  static_assert(detail::Real<T>, "fusevec: mod takes real numbers: pick a field or a part first");
+  return detail::wrap<detail::Lazy<T, A, B>>(
+      detail::floored_modulo(detail::node_as<T>(std::move(a)), detail::node_as<T>(std::move(b))));
+}
+
+/// A power of integers, which wraps. A negative exponent is a `ValueError`.
+template <class A, class B>
+requires detail::Operands<A, B>
+auto ipow(A base, B exponent) {
+  using T = detail::arithmetic_t<detail::common_t<A, B>>;
+  static_assert(detail::Integer<T>, "fusevec: ipow takes integers: for floats, write fv::pow");
+  return detail::wrap<detail::Lazy<T, A, B>>(
+      detail::integer_power(detail::node_as<T>(std::move(base)), detail::node_as<T>(std::move(exponent))));
+}
+
+}  // namespace qualified
 }  // namespace fusevec

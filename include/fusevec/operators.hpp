@@ -60,14 +60,15 @@ void update(std::remove_reference_t<A>& destination, Result result) {
     static_assert(never<A>,
                   "fusevec: a single value cannot hold an array: reduce it first, as with fv::sum(x)");
   } else {
+    if constexpr (ArrayOperand<Result>)
+      detail::check_update(detail::refs_of(destination)[0], detail::refs_of(result)[0]);
     destination = std::move(result);
   }
 }
 
 }  // namespace detail
 
-// Each binary operator, and its compound assignment, which evaluates if the destination is a Vector or a
-// Scalar.
+// Each binary operator, and its compound assignment, which evaluates for a Vector or a Scalar.
 #define FUSEVEC_BINARY(symbol, op, takes, type)                                                         \
   template <class A, class B>                                                                           \
   requires detail::Operands<A, B>                                                                       \

@@ -1,7 +1,6 @@
 #pragma once
 
-// Stable sorts and merges, and searches. With `std::less` or `std::greater`, NaN goes last and the zeros are
-// equal.
+// Stable sorts and merges, and searches. With `std::less` or `std::greater`, NaN goes last and -0 equals 0.
 
 #include "fusevec/operators.hpp"
 
@@ -9,8 +8,7 @@ namespace fusevec {
 
 namespace detail {
 
-/// The type that a search compares in: the elements' own, unless the needles are typed numbers of a wider
-/// one.
+/// The type that a search compares in: the elements' own, unless the needles have a wider one.
 template <class T, class Needles>
 constexpr auto search_type() {
   if constexpr (Handle<Needles> && Number<T>) {
@@ -94,4 +92,15 @@ detail::Lazy<bool, Needles> binary_search(Expr<T> sorted, Needles needles, Less 
   return detail::searched<bool>(detail::binary_search, std::move(sorted), std::move(needles), less);
 }
 
+namespace qualified {
+
+/// `lower_bound` and `upper_bound`.
+template <class T, class Needles = T, class Less = std::less<>>
+std::pair<detail::Lazy<Index, Needles>, detail::Lazy<Index, Needles>> equal_range(Expr<T> sorted,
+                                                                                  Needles needles,
+                                                                                  Less less = {}) {
+  return {fusevec::lower_bound(sorted, needles, less), fusevec::upper_bound(sorted, needles, less)};
+}
+
+}  // namespace qualified
 }  // namespace fusevec

@@ -22,8 +22,7 @@ class FUSEVEC_API Plan {
   std::size_t kernel_count() const;
   /// How often the host must wait for the device before all work is queued.
   std::size_t host_waits() const;
-  /// The bytes that its kernels read and write. A length that depends on data counts at its bound, if it has
-  /// one.
+  /// The bytes that its kernels read and write. A length that depends on data counts at its bound, if any.
   std::uint64_t bytes_moved() const;
   /// The source text of kernel `i`.
   std::string source(std::size_t i) const;

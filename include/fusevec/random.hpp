@@ -2,7 +2,7 @@
 
 // Random numbers from Philox4x32-10. An element depends only on its seed, stream and position.
 
-#include "fusevec/elementwise.hpp"
+#include "fusevec/generate.hpp"
 
 namespace fusevec {
 
@@ -100,6 +100,18 @@ class Rng {
     return detail::wrap<Expr<T>>(detail::random_integers(stream(), std::move(n.ref), std::move(first),
                                                          detail::random_parameter<T>(std::move(high))));
   }
+
+  // Each of those with a shape in place of `n`.
+#define FUSEVEC_SHAPED_DRAW(name)                                                            \
+  template <class T, class... Parameters>                                                    \
+  Expr<T> name(const detail::ShapeOf<2>& shape, Parameters... parameters) {                  \
+    return detail::generated(shape.shape, #name,                                             \
+                             [&](Index n) { return name<T>(n, std::move(parameters)...); }); \
+  }
+  FUSEVEC_SHAPED_DRAW(uniform)
+  FUSEVEC_SHAPED_DRAW(normal)
+  FUSEVEC_SHAPED_DRAW(integers)
+#undef FUSEVEC_SHAPED_DRAW
 
   /// A new stream to draw from inside callables.
   Draws draws() { return Draws(stream()); }

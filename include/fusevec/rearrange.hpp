@@ -18,9 +18,9 @@ Expr<T> gather(Expr<T> x, std::initializer_list<detail::Position> indices) {
 
 /// Every `step`th element from `begin` up to `end`. The bounds may be `Val`s, and are never clamped.
 template <class T>
-Expr<T> slice(Expr<T> x, detail::Count begin, detail::Count end, Index step = 1) {
+Expr<T> slice(Expr<T> x, detail::Count begin, detail::Count end, detail::HostIndex step = 1) {
   return detail::wrap<Expr<T>>(
-      detail::slice(detail::fields_of(std::move(x)), std::move(begin.ref), std::move(end.ref), step));
+      detail::slice(detail::fields_of(std::move(x)), std::move(begin.ref), std::move(end.ref), step.value));
 }
 
 /// The last element first.
@@ -54,27 +54,27 @@ Expr<detail::element_t<X>> concat(std::vector<X> parts) {
 
 /// Each element `times` times.
 template <class T>
-Expr<T> repeat(Expr<T> x, Index times) {
-  return detail::wrap<Expr<T>>(detail::repeat(detail::fields_of(std::move(x)), times));
+Expr<T> repeat(Expr<T> x, detail::HostIndex times) {
+  return detail::wrap<Expr<T>>(detail::repeat(detail::fields_of(std::move(x)), times.value));
 }
 
 /// The whole array `times` times.
 template <class T>
-Expr<T> tile(Expr<T> x, Index times) {
-  return detail::wrap<Expr<T>>(detail::tile(detail::fields_of(std::move(x)), times));
+Expr<T> tile(Expr<T> x, detail::HostIndex times) {
+  return detail::wrap<Expr<T>>(detail::tile(detail::fields_of(std::move(x)), times.value));
 }
 
 /// Element i is `x[i - by]`, or `fill` where there is none.
 template <class T, class Fill = T>
-Expr<T> shift(Expr<T> x, Index by, Fill fill) {
-  return detail::wrap<Expr<T>>(detail::shift(detail::fields_of(std::move(x)), by,
+Expr<T> shift(Expr<T> x, detail::HostIndex by, Fill fill) {
+  return detail::wrap<Expr<T>>(detail::shift(detail::fields_of(std::move(x)), by.value,
                                              detail::single_as<T, detail::Fit::Widen>(std::move(fill))));
 }
 
 /// Element `by` comes first, as after `std::rotate`.
 template <class T>
-Expr<T> rotate(Expr<T> x, Index by) {
-  return detail::wrap<Expr<T>>(detail::rotate(detail::fields_of(std::move(x)), by));
+Expr<T> rotate(Expr<T> x, detail::HostIndex by) {
+  return detail::wrap<Expr<T>>(detail::rotate(detail::fields_of(std::move(x)), by.value));
 }
 
 /// `x[0]`, then `op(x[i], x[i - 1])`.
@@ -86,20 +86,20 @@ Expr<T> adjacent_difference(Expr<T> x, Op op = {}) {
 
 /// Row `r` of a row-major matrix.
 template <class T>
-Expr<T> row(Expr<T> x, Index width, Index r) {
-  return detail::wrap<Expr<T>>(detail::row(detail::fields_of(std::move(x)), width, r));
+Expr<T> row(Expr<T> x, detail::HostIndex width, detail::HostIndex r) {
+  return detail::wrap<Expr<T>>(detail::row(detail::fields_of(std::move(x)), width.value, r.value));
 }
 
 /// Column `c` of a row-major matrix.
 template <class T>
-Expr<T> column(Expr<T> x, Index width, Index c) {
-  return detail::wrap<Expr<T>>(detail::column(detail::fields_of(std::move(x)), width, c));
+Expr<T> column(Expr<T> x, detail::HostIndex width, detail::HostIndex c) {
+  return detail::wrap<Expr<T>>(detail::column(detail::fields_of(std::move(x)), width.value, c.value));
 }
 
 /// The transpose of a row-major matrix, row-major again.
 template <class T>
-Expr<T> transpose(Expr<T> x, Index width) {
-  return detail::wrap<Expr<T>>(detail::transpose(detail::fields_of(std::move(x)), width));
+Expr<T> transpose(Expr<T> x, detail::HostIndex width) {
+  return detail::wrap<Expr<T>>(detail::transpose(detail::fields_of(std::move(x)), width.value));
 }
 
 }  // namespace fusevec

@@ -8,7 +8,7 @@ namespace fusevec {
 
 namespace detail {
 
-/// `x` in the type R that its sum is kept in.
+/// `x` in the type R, for a sum.
 template <class R, class T>
 Ref addends(Expr<T> x) {
   static_assert(Number<T>, "fusevec: records have no sum: take a field, or write fv::reduce(x, init, op)");
@@ -31,6 +31,18 @@ Val<T> reduce(Expr<T> x, Init init = {}, Op op = {}) {
                                              detail::traced_operator<T>(op)));
 }
 
+namespace qualified {
+
+/// The elements alone combined by `op`, which then needs no identity; or `fallback` if there are none.
+template <class T, class Fallback = T, class Op = std::plus<>>
+Val<T> reduce_or(Expr<T> x, Fallback fallback, Op op = {}) {
+  return detail::wrap<Val<T>>(detail::reduce_or(detail::fields_of(std::move(x)),
+                                                detail::single_as<T, detail::Fit::Init>(std::move(fallback)),
+                                                detail::traced_operator<T>(op)));
+}
+
+}  // namespace qualified
+
 /// The sum: in 64 bits for `bool` and integers, and as `float` for 16-bit floats.
 template <class T>
 Val<detail::accumulator_t<T>> sum(Expr<T> x) {
@@ -49,22 +61,21 @@ Val<detail::accumulator_t<T>> product(Expr<T> x) {
 template <class T, class U>
 auto dot(Expr<T> x, Expr<U> y) {
   using R = detail::accumulator_t<detail::common_t<Expr<T>, Expr<U>>>;
-  return detail::wrap<Val<R>>(detail::sum(detail::apply(
-      detail::Op::Multiply, detail::addends<R>(std::move(x)), detail::addends<R>(std::move(y)))));
+  return detail::wrap<Val<R>>(
+      detail::dot(detail::addends<R>(std::move(x)), detail::addends<R>(std::move(y))));
 }
 
 /// The mean: `double` for integers, and NaN for no elements.
 template <class T>
 Val<detail::mean_t<T>> mean(Expr<T> x) {
-  using R = detail::mean_t<T>;
-  return detail::wrap<Val<R>>(detail::mean(detail::addends<R>(std::move(x))));
+  return detail::wrap<Val<detail::mean_t<T>>>(detail::mean(detail::addends<T>(std::move(x))));
 }
 
 /// The population variance, in the type of `mean`. That of complex numbers is real.
 template <class T>
 Val<detail::part_t<detail::mean_t<T>>> variance(Expr<T> x) {
   using R = detail::mean_t<T>;
-  return detail::wrap<Val<detail::part_t<R>>>(detail::variance(detail::addends<R>(std::move(x))));
+  return detail::wrap<Val<detail::part_t<R>>>(detail::variance(detail::addends<T>(std::move(x))));
 }
 
 /// The smallest element, or NaN if there is one. An empty array is a `ValueError`.

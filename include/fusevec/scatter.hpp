@@ -12,7 +12,15 @@ namespace detail {
 struct Mask {
   Mask() = default;
   template <class X>
-  Mask(X mask) : ref(detail::mask_node(std::move(mask))) {}
+  Mask(X mask) {
+    if constexpr (Operand<X>) {
+      ref = detail::mask_node(std::move(mask));
+    } else {
+      static_assert(never<X>,
+                    "fusevec: the last argument is a mask, an array of bool: to combine by an op, write "
+                    "fv::scatter_reduce(base, indices, values, op)");
+    }
+  }
 
   Ref ref;
 };
@@ -42,18 +50,19 @@ Expr<T> scatter_reduce(Expr<T> base, detail::Indices indices, Values values, Op 
 
 /// How often each of 0 to `bins` - 1 occurs. Any other index is an `IndexError`.
 template <class T>
-Expr<Index> bincount(Expr<T> indices, Index bins) {
+Expr<Index> bincount(Expr<T> indices, detail::HostIndex bins) {
   static_assert(detail::Integral<T>,
                 "fusevec: bincount takes integers: for floats, write fv::histogram(x, bins, low, high)");
   using I = std::conditional_t<detail::Boolean<T>, Index, T>;
-  return detail::wrap<Expr<Index>>(detail::bincount(detail::node_as<I>(std::move(indices)), bins));
+  return detail::wrap<Expr<Index>>(detail::bincount(detail::node_as<I>(std::move(indices)), bins.value));
 }
 
 /// Counts in equal bins over [low, high], the last one closed. NaN and values outside are not counted.
+/// The ends are `long double` so that 64-bit integers stay exact.
 template <class T>
-Expr<Index> histogram(Expr<T> x, Index bins, double low, double high) {
+Expr<Index> histogram(Expr<T> x, detail::HostIndex bins, long double low, long double high) {
   static_assert(detail::Real<T>, "fusevec: histogram takes real numbers: pick a field or a part first");
-  return detail::wrap<Expr<Index>>(detail::histogram(detail::take(std::move(x)), bins, low, high));
+  return detail::wrap<Expr<Index>>(detail::histogram(detail::take(std::move(x)), bins.value, low, high));
 }
 
 }  // namespace fusevec

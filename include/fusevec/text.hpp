@@ -8,8 +8,8 @@
 
 namespace fusevec {
 
-/// In a Function's signature, `Span<const T>` takes a whole array. The text sees `size()`, a checked `[]` and
-/// an unchecked `data()`.
+/// In a Function's signature, `Span<const T>` takes a whole array.
+/// The text sees `size()`, a checked `[]` and an unchecked `data()`.
 template <class T>
 struct Span {};
 
@@ -122,8 +122,7 @@ int out(const X&) {
 template <class Signature>
 class Function;
 
-/// A pure function. It applies element-wise to arrays and Vals, serves as any callable, and fuses like a
-/// lambda.
+/// A pure function. It applies element-wise to arrays and Vals, and serves and fuses as any callable does.
 template <class Result, class... Parameters>
 class Function<Result(Parameters...)> {
   static_assert(detail::Number<Result>,
@@ -168,8 +167,7 @@ class For {
   For(const For&) = default;
   For& operator=(const For&) = default;
 
-  /// Queues steps 0 to n - 1. Arrays arrive as spans, Vals and numbers as values; lazy ones are evaluated
-  /// first.
+  /// Evaluates lazy arguments, and queues steps 0 to n - 1. Arrays arrive as spans, the rest as values.
   template <class... Xs>
   void launch(detail::types::Extent n, Xs... xs) const {
     std::array<detail::TextArgument, sizeof...(Xs)> arguments{detail::text_argument(std::move(xs))...};

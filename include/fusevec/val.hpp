@@ -86,6 +86,14 @@ class Scalar : public Val<T> {
     detail::store(*this, std::move(value));
   }
 
+  /// Copies a host value to `device`, with no kernel.
+  Scalar(const T& value, const Device& device) {
+    detail::Ref* field = detail::Access::refs(*this).data();
+    detail::each_column<T>(&value, 1, [&]<class F>(const F* one) {
+      *field++ = detail::upload_one(detail::type_code<F>, one, device);
+    });
+  }
+
   Scalar& operator=(const Scalar&) & = default;
   Scalar& operator=(Scalar&&) & noexcept = default;
   template <class X>

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "fusevec/selectors.hpp"
 #include "fusevec/val.hpp"
 
 namespace fusevec {
@@ -40,10 +41,16 @@ class Expr {
   Index size() const { return refs_[0] ? detail::size(refs_[0]) : 0; }
   bool empty() const { return size() == 0; }
 
+  /// The extents. It waits if that of axis 0 depends on data.
+  Shape shape() const { return detail::shape_of(detail::take(*this)); }
+  int rank() const { return refs_[0] ? detail::rank_of(refs_[0]) : 1; }
+  /// A negative axis counts from the end. Only axis 0 may wait.
+  Index extent(detail::HostIndex axis) const { return detail::extent_of(detail::take(*this), axis.value); }
+
   /// The device that holds its operands, or else the one that would evaluate it now.
   Device device() const { return detail::device_of(detail::take(*this)); }
 
-  /// Evaluates it, waits, and gives the elements.
+  /// Evaluates it, waits, and gives the elements in row-major order.
   std::vector<T> to_host() const {
     const auto fields = detail::evaluated(*this);
     const Index n = detail::size(fields[0]);
@@ -83,6 +90,16 @@ class Expr {
   }
   Expr operator[](std::initializer_list<detail::Position> indices) && {
     return detail::gathered<Expr>(std::move(*this), indices);
+  }
+
+  /// A view, by one selector for each axis. If all are integers, it is a `Val`, and each is checked.
+  template <class... S>
+  detail::Selected<T, S...> operator()(S... selectors) const& {
+    return detail::selected(*this, std::move(selectors)...);
+  }
+  template <class... S>
+  detail::Selected<T, S...> operator()(S... selectors) && {
+    return detail::selected(std::move(*this), std::move(selectors)...);
   }
 
   /// A member of each struct: `points[&Point::x]`.
@@ -130,8 +147,16 @@ class Vector : public Expr<T> {
   }
   template <detail::RangeOf<T> Range>
   Vector(Range&& elements, const std::optional<Device>& device = {}) {
+    static_assert(!std::is_same_v<std::remove_cvref_t<Range>, Shape>,
+                  "fusevec: for an array of that shape write fv::zeros<T>(shape), fv::full(shape, value) or "
+                  "fv::Vector<T>::uninitialized(shape)");
     detail::upload_range<T>(elements, device, detail::Access::refs(*this).data());
   }
+
+  /// The same with a shape, which the elements fill in row-major order.
+  template <detail::RangeOf<T> Range = std::initializer_list<T>>
+  Vector(Range&& elements, const detail::ShapeOf<1>& shape, const std::optional<Device>& device = {})
+      : Vector(shaped(Vector(elements, device), shape.shape, "Vector")) {}
 
   template <class U>
   Vector(Expr<U> e) {
@@ -146,12 +171,17 @@ class Vector : public Expr<T> {
   }
 
   /// `n` elements of unspecified value.
-  static Vector uninitialized(Index n, const std::optional<Device>& device = {}) {
+  static Vector uninitialized(detail::HostIndex n, const std::optional<Device>& device = {}) {
     detail::Refs<T> fields;
     for (std::size_t i = 0; i < fields.size(); ++i) {
-      fields[i] = detail::allocate(detail::Leaves<T>::type::codes[i], n, device);
+      fields[i] = detail::allocate(detail::Leaves<T>::type::codes[i], n.value, device);
     }
     return detail::wrap<Vector>(fields.data());
+  }
+
+  static Vector uninitialized(const detail::ShapeOf<2>& shape, const std::optional<Device>& device = {}) {
+    constexpr std::string_view name = "Vector::uninitialized";
+    return shaped(uninitialized(detail::checked_size(shape.shape, name), device), shape.shape, name);
   }
 
   Vector& operator=(const Vector&) & = default;
@@ -170,23 +200,46 @@ class Vector : public Expr<T> {
   /// The same elements on `device`.
   Vector to(const Device& device) const { return detail::transferred(*this, device); }
 
+  /// Replaces all elements by a host range of the same length. It allocates only if the memory is shared.
+  template <detail::RangeOf<T> Range = std::initializer_list<T>>
+  void copy_from(Range&& elements) {
+    const Index n = this->size();
+    if (n != std::ranges::ssize(elements)) {
+      throw ShapeError("copy_from: the array has " + std::to_string(n) + " elements but the range has " +
+                       std::to_string(std::ranges::size(elements)) + ": use write(offset, range) for a part");
+    }
+    if (n == 0) return;
+    // All first, so that an OutOfMemory changes no field.
+    for (detail::Ref& field : detail::Access::refs(*this)) detail::unshare(field);
+    detail::Ref* field = detail::Access::refs(*this).data();
+    detail::each_column<T>(elements, [&](const void* column) { detail::upload_over(*field++, column); });
+  }
+
   /// Replaces the elements from `offset` on by those of an array, a host range or a braced list.
   template <class U>
-  void write(Index offset, Expr<U> e) {
+  void write(detail::HostIndex offset, Expr<U> e) {
     detail::Fields values = detail::fields_as<T, detail::Fit::Widen>(std::move(e));
-    values = detail::overwrite(detail::fields_of(*this), offset, std::move(values));
+    values = detail::overwrite(detail::fields_of(*this), offset.value, std::move(values));
     detail::store(*this, detail::wrap<Expr<T>>(values.data()));
   }
   template <detail::RangeOf<T> Range = std::initializer_list<T>>
-  void write(Index offset, Range&& elements) {
+  void write(detail::HostIndex offset, Range&& elements) {
     write(offset, Vector(elements, this->device()));
+  }
+
+  /// Replaces a selection by an array or a value, which is broadcast to it. Acts as if `e` finished first.
+  template <detail::Operand X = T>
+  void write(const Selection& where, X e) {
+    detail::Fields values = detail::fields_as<T, detail::Fit::Widen>(std::move(e));
+    values = detail::overwrite(detail::fields_of(*this), where.selectors, std::move(values), true);
+    detail::store(*this, detail::wrap<Expr<T>>(values.data()));
   }
 
   /// Replaces element `i`.
   template <class X = T>
-  void set(Index i, X value) {
+  void set(detail::HostIndex i, X value) {
     detail::Fields fields = detail::single_as<T, detail::Fit::Widen>(std::move(value));
-    fields = detail::overwrite_one(detail::fields_of(*this), i, std::move(fields));
+    fields = detail::overwrite_one(detail::fields_of(*this), i.value, std::move(fields));
     detail::store(*this, detail::wrap<Expr<T>>(fields.data()));
   }
 
@@ -197,6 +250,11 @@ class Vector : public Expr<T> {
   }
   /// As `data`, after making sure that nothing else refers to the memory.
   T* mutable_data() { return static_cast<T*>(detail::mutable_data(detail::stored(*this))); }
+
+ private:
+  static Vector shaped(Vector flat, const Shape& shape, std::string_view name) {
+    return detail::wrap<Vector>(detail::shaped(detail::fields_of(std::move(flat)), shape, name));
+  }
 };
 
 template <detail::HostRange Range, class... Rest>

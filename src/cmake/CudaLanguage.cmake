@@ -1,11 +1,16 @@
 # Turns on nvcc, for the radix sort and for the tests and examples that stand beside CUDA code. Every other
 # kernel is compiled at run time for the GPU at hand.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # Each entry costs about a minute. The driver builds the PTX for any other GPU at the first sort.
-  set(CMAKE_CUDA_ARCHITECTURES "90-real;75-virtual" CACHE STRING "GPUs that the radix sort is compiled for")
+  # Each entry costs half a minute, and serves its whole major version. The driver builds the PTX for any
+  # other GPU at the first sort.
+  set(architectures 80-real 90-real)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND architectures 100-real 120-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} 75-virtual CACHE STRING
+      "GPUs that the radix sort and the scoreboard's peers are compiled for")
 endif()
 
-find_package(CUDAToolkit REQUIRED)
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()

@@ -2,8 +2,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-find_package(CUDAToolkit QUIET)
-option(FUSEVEC_CUDA "Build the CUDA device; needs the CUDA Toolkit" ${CUDAToolkit_FOUND})
+include(CudaToolkit)
 option(FUSEVEC_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(FUSEVEC_SANITIZE "" CACHE STRING "Sanitizers for host code: address,undefined or thread")
 

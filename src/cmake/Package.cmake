@@ -15,7 +15,7 @@ write_basic_package_version_file(fusevecConfigVersion.cmake COMPATIBILITY SameMa
 install(TARGETS fusevec EXPORT fusevecTargets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/fusevec TYPE INCLUDE)
 install(EXPORT fusevecTargets NAMESPACE fusevec:: DESTINATION ${config_folder})
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fusevecConfig.cmake
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/fusevecConfig.cmake ${CMAKE_CURRENT_LIST_DIR}/Mpi.cmake
               ${CMAKE_CURRENT_BINARY_DIR}/fusevecConfigVersion.cmake DESTINATION ${config_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -8,8 +8,6 @@ namespace fusevec::codegen {
 namespace {
 
 using fmt::format;
-using plan::Code;
-using plan::Instruction;
 
 std::string read_lane(graph::Type type, const std::string& array) {
   return type == graph::Type::Bool ? format("({}[j] != 0)", array) : array + "[j]";
@@ -19,18 +17,19 @@ std::string read_lane(graph::Type type, const std::string& array) {
 
 LockStepBody::LockStepBody(const Body& start)
     : Body(start), varies_(kernel_.code.size()), stretch_of_(kernel_.code.size()) {
-  // A loop's state varies along the row if anything does that it starts from, becomes or ends by.
+  // A loop's state varies along the pack if anything does that it starts from, becomes or ends by.
   for (bool grown = true; grown;) {
     const std::size_t known = varying_state_.size();
-    for (std::size_t value = 0; value < kernel_.code.size(); ++value) {
+    for (const ValueId value : kernel_.code.keys()) {
       const Instruction& own = kernel_.code[value];
-      const std::vector<int>& operands = own.operands;
-      varies_[value] = (own.dependence & plan::OnPosition) != 0 ||
-                       std::any_of(operands.begin(), operands.end(), [&](int k) { return varies_[k]; }) ||
+      const std::vector<ValueId>& operands = own.operands;
+      varies_[value] = own.depends(OnPosition) ||
+                       std::any_of(operands.begin(), operands.end(), [&](ValueId k) { return varies_[k]; }) ||
                        (own.code == Code::LoopState && state_varies(own, own.shift));
-      const std::size_t count = own.code == Code::Loop ? operands.size() / 2 : 0;
-      for (std::size_t k = 0; k < count; ++k) {
-        if (varies_[operands[k]] || varies_[operands[count]] || varies_[operands[count + 1 + k]]) {
+      if (own.code != Code::Loop) continue;
+      const LoopOperands loop(own);
+      for (std::size_t k = 0; k < loop.init.size(); ++k) {
+        if (varies_[loop.init[k]] || varies_[loop.condition] || varies_[loop.next[k]]) {
           varying_state_.emplace(own.number, k);
         }
       }
@@ -52,25 +51,25 @@ LockStepBody::Stretch& LockStepBody::current() { return stretches_.back(); }
 
 void LockStepBody::line(const std::string& statement) { current().each.push_back(statement); }
 
-void LockStepBody::row_line(const std::string& statement) {
+void LockStepBody::pack_line(const std::string& statement) {
   stretches_.push_back({.once = {statement}, .indent = indent_});
 }
 
-void LockStepBody::define(int value, const std::string& expression) {
+void LockStepBody::define(ValueId value, const std::string& expression) {
   const std::string statement =
-      format("const {} v{} = {};", value_type(kernel_[value].type), value, expression);
+      format("const {} {} = {};", value_type(kernel_[value].type), value, expression);
   (varies_[value] ? current().each : current().once).push_back(statement);
   if (varies_[value]) current().defined.push_back(value);
   stretch_of_[value] = stretches_.size();
 }
 
-std::string LockStepBody::name(int value) const {
+std::string LockStepBody::name(ValueId value) const {
   const Instruction& own = kernel_[value];
   if (!varies_[value]) return Body::name(value);
   if (own.code == Code::LoopState) return read_lane(own.type, Body::name(value));
   if (stretch_of_[value] == stretches_.size()) return Body::name(value);
   outliving_.insert(value);
-  return read_lane(own.type, format("row{}", value));
+  return read_lane(own.type, format("pack{}", value.number()));
 }
 
 std::string LockStepBody::expression(const Instruction& own) const {
@@ -79,25 +78,25 @@ std::string LockStepBody::expression(const Instruction& own) const {
 }
 
 void LockStepBody::write_loop(const Instruction& loop) {
-  const std::size_t count = loop.operands.size() / 2;
-  const int condition = loop.operands[count], number = static_cast<int>(loop.number);
-  const std::vector<int> next(loop.operands.end() - static_cast<std::ptrdiff_t>(count), loop.operands.end());
+  const auto [first_state, condition, next] = LoopOperands(loop);
+  const LoopId number = loop.own_loop();
+  const std::size_t count = next.size();
   for (std::size_t k = 0; k < count; ++k) {
-    const graph::Type type = kernel_[loop.operands[k]].type;
-    const std::string state = state_name(loop, k), init = name(loop.operands[k]);
+    const graph::Type type = kernel_[first_state[k]].type;
+    const std::string state = state_name(loop, k), init = name(first_state[k]);
     const bool varies = state_varies(loop, k);
     current().once.push_back(varies ? format("{} {}[width];", lane_type(type), state)
                                     : format("{} {} = {};", value_type(type), state, init));
     if (varies) line(format("{}[j] = {};", state, init));
   }
 
-  row_line("for (;;) {");
+  pack_line("for (;;) {");
   ++indent_;
-  row_line("i32 goes_on = 0;");
+  pack_line("i32 goes_on = 0;");
   compute_in(number, {condition});
   if (varies_[condition]) line(format("goes_on |= {};", name(condition)));
-  row_line(format("if (!{}) break;", varies_[condition] ? "goes_on" : name(condition)));
-  compute_in(number, next);
+  pack_line(format("if (!{}) break;", varies_[condition] ? "goes_on" : name(condition)));
+  compute_in(number, {next.begin(), next.end()});
 
   // An element whose loop has ended keeps its state. One field's next value may be another's current one.
   for (std::size_t k = 0; k < count; ++k) {
@@ -111,10 +110,10 @@ void LockStepBody::write_loop(const Instruction& loop) {
     if (state_varies(loop, k)) line(format("{}[j] = next{};", state_name(loop, k), k));
   }
   for (std::size_t k = 0; k < count; ++k) {
-    if (!state_varies(loop, k)) row_line(format("{} = next{};", state_name(loop, k), k));
+    if (!state_varies(loop, k)) pack_line(format("{} = next{};", state_name(loop, k), k));
   }
   --indent_;
-  row_line("}");
+  pack_line("}");
 }
 
 std::string LockStepBody::text() const {
@@ -125,14 +124,14 @@ std::string LockStepBody::text() const {
     };
     for (const std::string& statement : stretch.once) put(0, statement);
     if (stretch.each.empty()) continue;
-    for (const int value : stretch.defined) {
+    for (const ValueId value : stretch.defined) {
       if (outliving_.contains(value))
-        put(0, format("{} row{}[width];", lane_type(kernel_[value].type), value));
+        put(0, format("{} pack{}[width];", lane_type(kernel_[value].type), value.number()));
     }
     put(0, "for (int j = 0; j < width; ++j) {");
     for (const std::string& statement : stretch.each) put(1, statement);
-    for (const int value : stretch.defined) {
-      if (outliving_.contains(value)) put(1, format("row{0}[j] = v{0};", value));
+    for (const ValueId value : stretch.defined) {
+      if (outliving_.contains(value)) put(1, format("pack{0}[j] = v{0};", value.number()));
     }
     put(0, "}");
   }

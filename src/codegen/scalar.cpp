@@ -2,16 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <stdexcept>
+#include "codegen/windows.hpp"
+#include "graph/fault.hpp"
+#include "support/internal_error.hpp"
 
 namespace fusevec::codegen {
 namespace {
 
 using fmt::format;
-using graph::Op;
-using graph::Type;
-using plan::Code;
-using plan::Instruction;
+
+// A compiler's time grows with the square of what it holds in registers across a loop. So more numbers
+// than these stay in the kernel's arguments, and a longer loop body is compiled in parts.
+constexpr std::size_t most_held_bindings = 96;
+constexpr int statements_in_a_part = 128;
 
 // Bit patterns are exact, and no locale can change them.
 std::string constant(Type type, std::uint64_t bits) {
@@ -35,48 +38,68 @@ std::string from_memory(Type type, const std::string& stored) {
 }
 std::string function_name(std::size_t number) { return format("fusevec_function_{}", number); }
 
-Body::Body(const plan::Plan& plan, const plan::Kernel& kernel, std::vector<bool> given,
-           std::vector<bool> members)
-    : kernel_(kernel), plan_(plan), done_(std::move(given)), members_(std::move(members)) {
+bool stays_in_arguments(const Kernel& kernel, BindingId binding) {
+  return kernel.bindings.size() > most_held_bindings &&
+         kernel.bindings[binding].source == Binding::Source::Number;
+}
+
+std::string binding_type(const Binding& binding) {
+  const bool is_address =
+      binding.source == Binding::Source::Address || binding.source == Binding::Source::Mirror;
+  if (!is_address) return std::string(value_type(binding.type));
+  return format("{}{}*", binding.written ? "" : "const ", memory_type(binding.type));
+}
+
+Body::Body(const Kernel& kernel, ValueSet given, ValueSet members)
+    : kernel_(kernel), done_(std::move(given)), members_(std::move(members)) {
   done_.resize(kernel.code.size());
   members_.resize(kernel.code.size());
 }
 
 bool Body::is_named(const Instruction& instruction) {
-  return instruction.code != Code::Constant && instruction.code != Code::Parameter &&
+  return instruction.code != Code::Constant && instruction.code != Code::Argument &&
          instruction.code != Code::LoopState;
 }
 
-std::string Body::name(int value) const {
+std::string Body::name(ValueId value) const {
   const Instruction& own = kernel_[value];
   if (own.code == Code::Constant) return constant(own.type, own.number);
-  if (own.code == Code::Parameter) return format("p{}", own.number);
+  if (own.code == Code::Argument)
+    return format("{}p{}", stays_in_arguments(kernel_, own.binding()) ? "arguments." : "", own.number);
   if (own.code == Code::LoopState) return format("s{}_{}", own.number, own.shift);
-  return format("v{}", value);
+  return format("{}", value);
 }
 
 void Body::line(const std::string& statement) { text_ += std::string(2 * indent_, ' ') + statement + '\n'; }
 
-void Body::define(int value, const std::string& expression) {
+void Body::define(ValueId value, const std::string& expression) {
   const std::string declaration = members_[value] ? "" : format("const {} ", value_type(kernel_[value].type));
   line(format("{}{} = {};", declaration, name(value), expression));
   done_[value] = true;
 }
 
-void Body::compute(const std::vector<int>& results) { compute_in(plan::none, results); }
+void Body::compute(const std::vector<ValueId>& results) { compute_in(none, results); }
 
-void Body::report(const std::vector<plan::Fault>& faults, std::string_view position) {
-  for (const plan::Fault& fault : faults) {
+void Body::report(const std::vector<FaultValue>& faults, std::string_view position,
+                  std::string_view function) {
+  for (const FaultValue& fault : faults) {
     compute({fault.code, fault.value});
-    line(format("if ({0} != 0) report(faults, {0}, {1}, {2});", name(fault.code), name(fault.value),
-                position));
+    if (kernel_.has(Code::Halted)) {
+      line(format("if ({} == {:#x}ULL) halt(faults, {});", name(fault.code),
+                  graph::fault_code(graph::FaultKind::LoopSteps), name(fault.value)));
+    }
+    line(format("if ({0} != 0) {3}(faults, {0}, {1}, {2});", name(fault.code), name(fault.value), position,
+                function));
   }
 }
 
-void Body::compute_in(int loop, const std::vector<int>& results) {
-  for (const int value : needed_by(kernel_, results, done_)) {
+void Body::compute_in(LoopId loop, const std::vector<ValueId>& results) {
+  int statements = 0;
+  for (const ValueId value : needed_by(kernel_, results, done_)) {
     const Instruction& own = kernel_[value];
-    if (own.loop() != loop || !is_named(own)) continue;
+    if (own.enclosing_loop() != loop || !is_named(own)) continue;
+    if (loop != none && ++statements % statements_in_a_part == 0)
+      pack_line(R"(asm volatile("" ::: "memory");)");
     if (own.code == Code::Loop) {
       write_loop(own);
     } else if (own.code == Code::Call) {
@@ -88,39 +111,50 @@ void Body::compute_in(int loop, const std::vector<int>& results) {
   }
 }
 
+void Body::declare_state(const Instruction& loop) {
+  const auto init = LoopOperands(loop).init;
+  for (std::size_t k = 0; k < init.size(); ++k)
+    line(format("{} {}_{} = {};", value_type(kernel_[init[k]].type), loop.own_loop(), k, name(init[k])));
+}
+
+void Body::start_loop(const Instruction& loop, const std::vector<ValueId>& results) {
+  const auto init = LoopOperands(loop).init;
+  compute({init.begin(), init.end()});
+  compute(results);
+  declare_state(loop);
+  compute_in(loop.own_loop(), results);
+}
+
 void Body::write_loop(const Instruction& loop) {
-  const std::size_t count = loop.operands.size() / 2;
-  const int condition = loop.operands[count], number = static_cast<int>(loop.number);
-  const std::vector<int> next(loop.operands.end() - static_cast<std::ptrdiff_t>(count), loop.operands.end());
-  for (std::size_t k = 0; k < count; ++k) {
-    line(format("{} s{}_{} = {};", value_type(kernel_[loop.operands[k]].type), number, k,
-                name(loop.operands[k])));
-  }
+  const auto [init, condition, next] = LoopOperands(loop);
+  const LoopId number = loop.own_loop();
+  const std::size_t count = init.size();
+  declare_state(loop);
   line("for (;;) {");
   ++indent_;
   compute_in(number, {condition});
   line(format("if (!{}) break;", name(condition)));
-  compute_in(number, next);
+  compute_in(number, {next.begin(), next.end()});
   // One field's next value may be another's current one.
   for (std::size_t k = 0; k < count; ++k) line(format("const auto next{} = {};", k, name(next[k])));
-  for (std::size_t k = 0; k < count; ++k) line(format("s{}_{} = next{};", number, k, k));
+  for (std::size_t k = 0; k < count; ++k) line(format("{}_{} = next{};", number, k, k));
   --indent_;
   line("}");
 }
 
-void Body::write_call(int value) {
+void Body::write_call(ValueId value) {
   const Instruction& call = kernel_[value];
   std::vector<std::string> arguments;
   auto operand = call.operands.begin() + 1;
-  for (const auto& parameter : plan_.functions[call.number]->parameters) {
+  for (const auto& parameter : kernel_.functions[call.number]->parameters) {
     std::string argument = name(*operand++);
     if (parameter.span) {
       argument = format("Span<const {0}>(reinterpret_cast<const {0}*>({1}), {2}, &fault{3})",
-                        value_type(parameter.type), argument, name(*operand++), value);
+                        value_type(parameter.type), argument, name(*operand++), value.number());
     }
     arguments.push_back(std::move(argument));
   }
-  line(format("Fault fault{}{{}};", value));
+  line(format("Fault fault{}{{}};", value.number()));
   line(format("const {0} {1} = {2} ? {0}(::{3}({4})) : {0}{{}};", value_type(call.type), name(value),
               name(call.operands[0]), function_name(call.number), fmt::join(arguments, ", ")));
 }
@@ -130,46 +164,62 @@ std::string Body::expression(const Instruction& own) const {
   switch (own.code) {
     case Code::Position: return "first + j";
     case Code::Inner: return "inner";
+    case Code::Line: return "number";
+    case Code::Column: return "column + j";
+    case Code::Place: return "place";
+    case Code::LineTotal: return format("total.field{}", own.number);
+    case Code::Halted: return "is_halted(faults)";
     case Code::Load: return from_memory(own.type, load(own));
-    case Code::Gather:
-      return from_memory(own.type, format("{} ? p{}[{}] : {}{{}}", operand(1), own.number, operand(0),
-                                          memory_type(own.type)));
+    case Code::Gather: return from_memory(own.type, gather(own));
     case Code::Operation: return operation(own);
     case Code::Quotient:
       return format("quotient({}, {}, {}, {})", operand(0), operand(1), operand(2), operand(3));
     case Code::Locate:
-      return format("cursor{}.seek(p{}, {}, {})", &own - kernel_.code.data(), own.number, operand(0),
+      return format("cursor{}.seek(p{}, {}, {})", &own - &*kernel_.code.begin(), own.number, operand(0),
                     operand(1));
     case Code::Result: {
       const Instruction& whole = kernel_[own.operands[0]];
       if (whole.code == Code::Loop) return format("s{}_{}", whole.number, own.number);
-      return own.number == 0 ? operand(0)
-                             : format("fault{}.{}", own.operands[0], own.number == 1 ? "code" : "value");
+      return own.number == 0
+                 ? operand(0)
+                 : format("fault{}.{}", own.operands[0].number(), own.number == 1 ? "code" : "value");
     }
-    case Code::Left: return format("a.f{}", own.number);
-    case Code::Right: return format("b.f{}", own.number);
-    case Code::Inclusive: return format("after.f{}", own.number);
-    case Code::Exclusive: return format("before.f{}", own.number);
-    case Code::ScanTotal: return format("carry.f{}", own.number);
-    case Code::Total: return format("total.f{}", own.number);
+    case Code::Searched:
+      return format("searched->v{}[first + j - searched_from]", &own - &*kernel_.code.begin());
+    case Code::Left: return format("a.field{}", own.number);
+    case Code::Right: return format("b.field{}", own.number);
+    case Code::Inclusive: return format("after.field{}", own.number);
+    case Code::Exclusive: return format("before.field{}", own.number);
+    case Code::ScanTotal: return format("carry.field{}", own.number);
+    case Code::Total: return format("total.field{}", own.number);
     case Code::FilterCount: return format("carry.counts[{}]", own.number);
-    default: throw std::logic_error("fusevec: an instruction has no expression");
+    default: support::internal_error("an instruction has no expression");
   }
 }
 
 std::string Body::load(const Instruction& own) const {
-  if (own.shift < 0) return format("j == 0 ? in.previous{0} : in.row{0}.at[j - (j != 0)]", own.number);
+  if (own.shift < 0) return format("j == 0 ? in.previous{0} : in.pack{0}.at[j - (j != 0)]", own.number);
   if (own.shift > 0)
-    return format("j == width - 1 ? in.next{0} : in.row{0}.at[j + (j != width - 1)]", own.number);
-  return format("in.row{}.at[j]", own.number);
+    return format("j == width - 1 ? in.next{0} : in.pack{0}.at[j + (j != width - 1)]", own.number);
+  return format("in.pack{}.at[j]", own.number);
+}
+
+// NVRTC unrolls a loop of plain loads, and not one that fetches.
+std::string Body::gather(const Instruction& own) const {
+  const std::optional<std::string> away = offset_of_window(kernel_, own);
+  const std::string address =
+      format("p{} + {}{}", own.number, away ? *away + " + " : "", name(own.operands[0]));
+  return format("{} ? {}({}) : {}{{}}", name(own.operands[1]), own.loops.empty() ? "fetch" : "*", address,
+                memory_type(own.type));
 }
 
 std::string Body::operation(const Instruction& own) const {
-  const auto op = static_cast<Op>(own.number);
+  const auto op = own.op();
   const Instruction& last = kernel_[own.operands.back()];
 
-  // Rows start at multiples of their width. Saying so lets a row share what depends on i / 2 or i / 4.
-  if (kernel_[own.operands[0]].code == Code::Position && last.code == Code::Constant) {
+  // Packs start at multiples of their width. Saying so lets a pack share what depends on i / 2 or i / 4.
+  const bool aligned = kernel_.lines() == nullptr || kernel_.lines()->packed;
+  if (aligned && kernel_[own.operands[0]].code == Code::Position && last.code == Code::Constant) {
     const auto width = static_cast<std::uint64_t>(kernel_.geometry.width);
     if (op == Op::BitAnd && last.number < width) return format("j & {}", last.number);
     if (op == Op::ShiftRight && last.number < 8 && 1U << last.number <= width) {
@@ -180,15 +230,23 @@ std::string Body::operation(const Instruction& own) const {
   if (op == Op::Select && own.type == Type::Bool) {
     return choice(own.type, name(own.operands[0]), name(own.operands[1]), name(own.operands[2]));
   }
-  const graph::OperationInfo& row = graph::info(op);
+  const graph::OperationInfo& entry = graph::info(op);
   const bool real = graph::is_float(last.type) || graph::is_complex(last.type);
-  const std::string_view code = real ? row.float_code : row.integer_code;
+  const std::string_view code = real ? entry.float_code : entry.integer_code;
   if (code.empty())
-    throw std::logic_error(format("fusevec: no code for {} on {}", row.name, value_type(last.type)));
+    support::internal_error(format("there is no code for {} on {}", entry.name, value_type(last.type)));
   const auto operand = [&](std::size_t k) { return k < own.operands.size() ? name(own.operands[k]) : ""; };
   return format(fmt::runtime(code), operand(0), operand(1), operand(2), fmt::arg("T", value_type(own.type)),
                 fmt::arg("U", graph::size_of(own.type) == 8 ? "u64" : "u32"),
                 fmt::arg("f", last.type == Type::F32 ? "f" : ""));
+}
+
+std::string LoneBody::expression(const Instruction& own) const {
+  if (own.code != Code::Load) return Body::expression(own);
+  const std::string position = own.shift == 0 && kernel_.target.is_cpu()
+                                   ? "first + j"
+                                   : format("larger<i64>(0, smaller(first + j + {}, length - 1))", own.shift);
+  return from_memory(own.type, format("p{}[{}]", own.number, position));
 }
 
 }  // namespace fusevec::codegen

@@ -48,7 +48,7 @@ std::vector<Token> tokens_of(const TextPiece& piece) {
   for (std::string_view rest = piece.text; !rest.empty();) {
     const std::string_view text = rest.substr(0, token_length(rest));
     if (text.empty()) piece.fail(line, "this comment or literal is never closed");
-    if (text.find('\0') != std::string_view::npos)
+    if (std::count(text.begin(), text.end(), '\0') != 0)
       piece.fail(line, "remove the NUL character from this line");
     const bool blank =
         text.starts_with("//") || text.starts_with("/*") || static_cast<unsigned char>(text[0]) <= ' ';
@@ -80,10 +80,10 @@ bool needs_block(std::string_view word) {
 
 }  // namespace
 
-std::string check_piece(const TextPiece& piece) {
+std::set<std::string_view> check_piece(const TextPiece& piece) {
   const std::vector<Token> tokens = tokens_of(piece);
   const auto text_at = [&](std::size_t i) { return i < tokens.size() ? tokens[i].text : ""; };
-  std::string undefines;
+  std::set<std::string_view> macros;
   bool conditional = false, returns = false;
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const auto [word, line] = tokens[i];
@@ -92,7 +92,7 @@ std::string check_piece(const TextPiece& piece) {
       piece.fail(line,
                  "text is compiled without headers: remove the #include, and put helpers in the preamble");
     }
-    if (directive == "define") undefines += fmt::format("#undef {}\n", text_at(i + 2));
+    if (directive == "define") macros.insert(text_at(i + 2));
     if (word == "extern" && text_at(i + 1) == "__shared__") {
       piece.fail(line, "in place of extern __shared__, write T* memory = fv::dynamic_shared<T>()");
     }
@@ -109,7 +109,7 @@ std::string check_piece(const TextPiece& piece) {
     piece.fail(tokens.empty() ? 1 : tokens.back().line,
                "there is no return statement; give the result with one");
   }
-  return undefines;
+  return macros;
 }
 
 }  // namespace fusevec::codegen

@@ -11,22 +11,22 @@ namespace fusevec::codegen {
 namespace {
 
 constexpr const char* intrinsics_text =
-#include "embedded/codegen/skeletons/common/host_intrinsics.cuh.inc"
+#include "embedded/codegen/prelude/host_intrinsics.cuh.inc"
     ;
 constexpr const char* host_text =
-#include "embedded/codegen/skeletons/common/text_host.cuh.inc"
+#include "embedded/codegen/prelude/text_host.cuh.inc"
     ;
 constexpr const char* types_text =
-#include "embedded/codegen/skeletons/common/text_types.cuh.inc"
+#include "embedded/codegen/prelude/text_types.cuh.inc"
     ;
 constexpr const char* math_text =
-#include "embedded/codegen/skeletons/common/text_math.cuh.inc"
+#include "embedded/codegen/prelude/text_math.cuh.inc"
     ;
 constexpr const char* std_text =
-#include "embedded/codegen/skeletons/common/text_std.cuh.inc"
+#include "embedded/codegen/prelude/text_std.cuh.inc"
     ;
 constexpr const char* atomics_text =
-#include "embedded/codegen/skeletons/common/text_atomics.cuh.inc"
+#include "embedded/codegen/prelude/text_atomics.cuh.inc"
     ;
 
 TextPiece preamble_of(const graph::TextFunction& function) {
@@ -49,25 +49,25 @@ std::string recast(graph::Type type, const std::string& to, const std::string& v
 
 std::string text_prelude() {
   return fmt::format("#define FV_SPAN_FAULT {}ULL\n", graph::fault_code(graph::FaultKind::SpanIndex)) +
-         intrinsics_text + host_text + types_text + math_text + std_text + atomics_text;
+         intrinsics_text + host_text + types_text + text_constants() + math_text + std_text + atomics_text;
 }
 
 std::string define_function(const graph::TextFunction& function, std::string_view name) {
-  std::vector<std::string> seen, stored, arguments;
+  std::vector<TextVariable> seen;
+  std::vector<std::string> stored, arguments;
   for (const auto& [parameter, type, span] : function.parameters) {
     const std::string own = fmt::format("a{}", arguments.size());
-    const auto declare = [is_span = span](const std::string& element, const std::string& variable) {
-      return fmt::format("{} {}", is_span ? fmt::format("::fv::Span<const {}>", element) : element, variable);
+    const auto passed = [is_span = span](const std::string& element) {
+      return is_span ? fmt::format("::fv::Span<const {}>", element) : element;
     };
-    seen.push_back(declare(text_type(type), parameter));
-    stored.push_back(declare(stored_type(type), own));
+    seen.push_back({passed(text_type(type)), parameter});
+    stored.push_back(passed(stored_type(type)) + " " + own);
     arguments.push_back(span ? fmt::format("{}.reinterpret<const {}>()", own, text_type(type))
                              : recast(type, text_type(type), own));
   }
   const std::string result = stored_type(function.result);
   const std::string call = fmt::format("fv_text::{}::fusevec_body({})", name, fmt::join(arguments, ", "));
-  return define_text(name, preamble_of(function), body_of(function), text_type(function.result),
-                     fmt::format("{}", fmt::join(seen, ", "))) +
+  return define_text(name, preamble_of(function), body_of(function), text_type(function.result), seen) +
          fmt::format("FV_INLINE {} {}({}) {{ return {}; }}\n", result, name, fmt::join(stored, ", "),
                      recast(function.result, result, call));
 }

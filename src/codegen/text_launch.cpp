@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "codegen/source.hpp"
+#include "codegen/prelude.hpp"
 #include "codegen/text_definition.hpp"
 #include "codegen/text_function.hpp"
 
@@ -12,10 +12,10 @@ namespace fusevec::codegen {
 namespace {
 
 constexpr const char* workers_text =
-#include "embedded/codegen/skeletons/cpu/workers.cuh.inc"
+#include "embedded/codegen/prelude/workers.cuh.inc"
     ;
 constexpr const char* launch_text =
-#include "embedded/codegen/skeletons/common/text_launch.cuh.inc"
+#include "embedded/codegen/prelude/text_launch.cuh.inc"
     ;
 
 // In these, {0} declares the arguments as locals, {1} calls the body, and {2} is the most threads in a block.
@@ -76,16 +76,17 @@ Spelling spell(const LaunchParameter& parameter, const std::string& member) {
 std::string launch_source(const LaunchText& text, std::span<const LaunchParameter> parameters,
                           int max_threads) {
   std::string members, locals;
-  std::vector<std::string> declarations, values;
+  std::vector<TextVariable> declarations;
+  std::vector<std::string> values;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Spelling spelling = spell(parameters[i], fmt::format("arguments.a{}", i));
     members += fmt::format("  alignas(8) {} a{};\n", spelling.stored, i);
     locals += fmt::format("  const auto a{} = {};\n", i, spelling.value);
-    declarations.push_back(spelling.seen + " " + text.names[i]);
+    declarations.push_back({spelling.seen, text.names[i]});
     values.push_back(fmt::format("a{}", i));
   }
   if (!text.index.empty()) {
-    declarations.push_back("::fv::Index " + text.index);
+    declarations.push_back({"::fv::Index", text.index});
     values.emplace_back("i");
   }
 
@@ -93,8 +94,7 @@ std::string launch_source(const LaunchText& text, std::span<const LaunchParamete
   const auto [preamble, body] = pieces_of(text);
   const std::string_view entry = cpu ? cpu_for_entry : text.index.empty() ? kernel_entry : cuda_for_entry;
   return std::string(cpu ? "#define FV_CPU\n" : "") + prelude() + (cpu ? workers_text : "") + text_prelude() +
-         launch_text +
-         define_text("launched", preamble, body, "void", fmt::format("{}", fmt::join(declarations, ", "))) +
+         launch_text + define_text("launched", preamble, body, "void", declarations) +
          "struct Arguments {\n  fv::FaultChannel faults;\n  fv::i64 count;\n" + members + "};\n" +
          fmt::format(fmt::runtime(entry), locals,
                      fmt::format("fv_text::launched::fusevec_body({})", fmt::join(values, ", ")),

@@ -20,6 +20,7 @@ struct LaunchText {
   std::string body;
   std::string preamble;
 
+  bool operator==(const LaunchText&) const = default;
   const char* owner() const { return index.empty() ? "Kernel" : "For"; }
 };
 

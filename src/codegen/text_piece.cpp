@@ -71,8 +71,7 @@ void rethrow_with_user_lines(const CompileError& error, std::span<const TextPiec
   const auto first = std::find_if(lines.begin(), lines.end(), is_error);
   if (first == lines.end()) throw error;
 
-  // An error inside a template is placed where the user's text used it, which g++ says before and others
-  // after.
+  // An error in a template is placed where the user's text used it. g++ says that first, and others last.
   std::optional<Place> place = place_in(*first, pieces);
   for (auto line = first; !place && line != lines.begin();) place = place_in(*--line, pieces);
   for (auto line = first + 1; !place && line != lines.end() && !is_error(*line); ++line)

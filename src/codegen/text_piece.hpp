@@ -2,6 +2,7 @@
 
 // A piece of a user's text: what it may hold, how it enters a source, and how errors point back into it.
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,8 +25,8 @@ struct TextPiece {
 };
 
 /// Refuses what only some devices would compile, and what would spill into the source around the piece.
-/// Gives the `#undef` lines that end its macros.
-std::string check_piece(const TextPiece& piece);
+/// Gives the names of its macros.
+std::set<std::string_view> check_piece(const TextPiece& piece);
 
 /// Throws a CompileError that shows the line of `pieces` which `error` is about, else `error` itself.
 [[noreturn]] void rethrow_with_user_lines(const CompileError& error, std::span<const TextPiece> pieces);

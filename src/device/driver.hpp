@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "device/device.hpp"
+#include "device/work.hpp"
 
 namespace fusevec::device {
 
@@ -21,7 +21,7 @@ class Driver {
 
   struct Properties {
     std::string description;
-    plan::Target target;
+    kernel::Target target;
     std::size_t memory_bytes = 0;
     std::optional<int> gpu_index;  ///< Of a real GPU.
     /// Work has ended when its call returns, and `copy` takes any host memory. Events are never asked for.
@@ -44,17 +44,24 @@ class Driver {
   /// once work on it has ended.
   virtual bool admit(const void* /*address*/, std::size_t /*bytes*/) { return false; }
   virtual void forget(const void* /*address*/, std::size_t /*bytes*/) {}
-  /// False if a kernel would fail on this pointer of a user's.
-  virtual bool can_reach(const void* /*address*/) { return true; }
+  /// Throws a ValueError if a kernel would fail on this pointer of a user's.
+  virtual void check_pointer(const void* /*address*/) {}
+  /// Throws if the device has gone with all its memory, pinned too, as after a reset or in a forked child.
+  virtual void check_alive() {}
+  virtual void with_context(const std::function<void()>& work) { work(); }
 
   /// Handles also come from users, through Stream::wrap; null is the legacy stream.
   virtual StreamHandle create_stream() = 0;
   /// Throws a ValueError if a user's handle cannot be wrapped.
   virtual void check_stream(StreamHandle /*stream*/) {}
+  /// Whether the user is capturing the stream into a graph. Any other call on it would then spoil the graph.
+  virtual bool is_capturing(StreamHandle /*stream*/) { return false; }
   /// Called only once the stream is idle.
   virtual void destroy_stream(StreamHandle stream) = 0;
   virtual bool is_idle(StreamHandle stream) = 0;
   virtual void synchronize(StreamHandle stream) = 0;
+  /// Waits for every stream, other libraries' too.
+  virtual void synchronize_device() = 0;
 
   /// A new event, which happens once the work now queued on `stream` has ended.
   virtual Event record_event(StreamHandle stream) = 0;
@@ -64,19 +71,22 @@ class Driver {
   virtual void synchronize_event(Event event) = 0;
   virtual void wait_event(StreamHandle stream, Event event) = 0;
 
-  /// Each side is device memory or pinned memory, and is accessed in stream order.
+  /// Each side is pinned or device memory, also another GPU's, and is accessed in stream order.
   virtual void copy(StreamHandle stream, std::byte* to, const std::byte* from, std::size_t bytes) = 0;
   virtual void zero(StreamHandle stream, std::byte* to, std::size_t bytes) = 0;
 
-  /// Compiles through the disk cache, and loads. Throws CompileError. The kernel may be destroyed while its
-  /// launches are queued.
-  virtual KernelPtr load(const Source& source) = 0;
+  /// Compiles through the disk cache, and loads. Throws CompileError.
+  /// The kernel may be destroyed while its launches are queued.
+  virtual ExecutablePtr load(const Source& source) = 0;
   /// The grid is not empty. `launch.arguments` and `launch.name` last only until this returns.
-  virtual void launch(StreamHandle stream, const Kernel& kernel, const Launch& launch) = 0;
+  virtual void launch(StreamHandle stream, const Executable& kernel, const Launch& launch) = 0;
   /// As `radix_sort` of device/cuda/sort.hpp, for at least one key. A stand-in that sorts on the host must
   /// synchronize `stream` first, and again after each call of `allocate`.
   virtual SortResult sort(StreamHandle stream, SortRequest request,
                           const std::function<MemoryPtr(std::size_t bytes)>& allocate) = 0;
+  /// Loads the device's BLAS at its first call. `allocate` gives scratch memory for this stream's next work.
+  virtual void multiply(StreamHandle stream, const ProductRequest& request,
+                        const std::function<MemoryPtr(std::size_t bytes)>& allocate) = 0;
 };
 
 }  // namespace fusevec::device

@@ -10,8 +10,7 @@
 namespace fusevec::device {
 namespace {
 
-constexpr std::size_t record_page_bytes = 4096;
-constexpr std::size_t record_spacing = 64;
+static_assert(sizeof(FaultChannel::Record) <= PinnedCells::cell_bytes);
 
 void report(const graph::Fault& fault) {
   try {
@@ -24,6 +23,7 @@ void report(const graph::Fault& fault) {
 }  // namespace
 
 void FaultRegistry::report_remaining() {
+  driver_.check_alive();
   const std::lock_guard lock(mutex_);
   for (FaultLog* log : logs_) {
     if (const Fence fence = log->timeline_->fence()) driver_.synchronize_event(fence.get());
@@ -32,21 +32,13 @@ void FaultRegistry::report_remaining() {
 }
 
 FaultLog::FaultLog(FaultRegistry& registry, TimelinePtr timeline)
-    : registry_(registry), timeline_(std::move(timeline)) {
-  const std::lock_guard lock(registry_.mutex_);
-  if (registry_.free_records_.empty()) {
-    // Pinning is slow, so records come a page at a time and are never freed.
-    std::byte* page = registry_.driver_.allocate_pinned(record_page_bytes);
-    if (page == nullptr)
-      throw OutOfMemory("out of pinned host memory for a new stream: free some host memory");
-    for (std::size_t offset = record_page_bytes; offset > 0; offset -= record_spacing) {
-      registry_.free_records_.push_back(
-          reinterpret_cast<FaultChannel::Record*>(page + offset - record_spacing));
-    }
-  }
-  record_ = registry_.free_records_.back();
-  registry_.free_records_.pop_back();
+    : registry_(registry),
+      timeline_(std::move(timeline)),
+      record_(reinterpret_cast<FaultChannel::Record*>(registry.cells_.take())) {
+  if (record_ == nullptr)
+    throw OutOfMemory("out of pinned host memory for a new stream: free some host memory");
   *record_ = {};
+  const std::lock_guard lock(registry_.mutex_);
   registry_.logs_.insert(this);
 }
 
@@ -149,7 +141,7 @@ void FaultLog::close() {
   const std::lock_guard lock(registry_.mutex_);
   links = std::exchange(links_, links_to_faults());
   closed_record_ = *record_;
-  registry_.free_records_.push_back(std::exchange(record_, &closed_record_));
+  registry_.cells_.give(reinterpret_cast<std::byte*>(std::exchange(record_, &closed_record_)));
 }
 
 }  // namespace fusevec::device

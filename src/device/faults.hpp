@@ -7,8 +7,10 @@
 #include <unordered_set>
 #include <vector>
 
+#include "device/pinned_cells.hpp"
 #include "device/timeline.hpp"
 #include "graph/fault.hpp"
+#include "support/fork.hpp"
 
 namespace fusevec::device {
 
@@ -23,7 +25,7 @@ struct Origin {
 /// What the fault logs of one device share.
 class FaultRegistry {
  public:
-  explicit FaultRegistry(Driver& driver) : driver_(driver) {}
+  FaultRegistry(Driver& driver, PinnedCells& cells) : driver_(driver), cells_(cells) {}
 
   /// Waits for every stream, and prints the faults that were never thrown.
   void report_remaining();
@@ -32,9 +34,9 @@ class FaultRegistry {
   friend FaultLog;
 
   Driver& driver_;
-  std::mutex mutex_;  // for these, and for all the logs' records and links
+  PinnedCells& cells_;
+  support::Mutex mutex_;  // for this, and for all the logs' records and links
   std::unordered_set<FaultLog*> logs_;
-  std::vector<FaultChannel::Record*> free_records_;
 };
 
 /// One stream's fault, and the work of other streams that it has used. The memory that the stream wrote keeps
@@ -50,8 +52,7 @@ class FaultLog {
   FaultChannel::Record* record() const { return record_; }
   /// This stream's work from serial number `since` on depends on `origin`.
   void inherit(const Origin& origin, std::uint64_t since);
-  /// Once all the stream's work has ended: takes its fault and the inherited ones, and throws the first
-  /// cause.
+  /// Once the stream's work has ended: takes its own and inherited faults, and throws the first cause.
   void throw_pending();
   /// Once the stream is gone and all its work has ended.
   void close();

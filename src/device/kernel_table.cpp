@@ -2,11 +2,11 @@
 
 namespace fusevec::device {
 
-KernelPtr KernelTable::load(const Source& source) {
-  const char* language = source.language == plan::Target::Language::Cuda ? "cuda" : "cpu";
+ExecutablePtr KernelTable::load(const Source& source) {
+  const char* language = source.language == kernel::Target::Language::Cuda ? "cuda" : "cpu";
   const auto entry = entry_for(support::digest({language, source.fast_math ? "fast" : "exact", source.text}));
   const std::lock_guard lock(entry->loading);
-  KernelPtr kernel = entry->kernel.lock();
+  ExecutablePtr kernel = entry->kernel.lock();
   if (!kernel) entry->kernel = kernel = driver_.load(source);
   return kernel;
 }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "device/driver.hpp"
+#include "support/fork.hpp"
 #include "support/hash.hpp"
 
 namespace fusevec::device {
@@ -15,18 +16,18 @@ class KernelTable {
   explicit KernelTable(Driver& driver) : driver_(driver) {}
 
   /// Only threads that want the same source wait for each other.
-  KernelPtr load(const Source& source);
+  ExecutablePtr load(const Source& source);
 
  private:
   struct Entry {
-    std::mutex loading;
-    std::weak_ptr<const Kernel> kernel;
+    support::Mutex loading;
+    std::weak_ptr<const Executable> kernel;
   };
 
   std::shared_ptr<Entry> entry_for(const support::Digest& key);
 
   Driver& driver_;
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::map<support::Digest, std::shared_ptr<Entry>> entries_;
   std::size_t sweep_at_ = 0;
 };

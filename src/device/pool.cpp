@@ -14,6 +14,8 @@ constexpr std::size_t granule = 256;
 constexpr std::size_t classes_per_doubling = 8;
 constexpr std::size_t always_kept_bytes = std::size_t{256} << 20;
 constexpr std::ptrdiff_t most_candidates = 64;
+// Chunks that are larger than was asked for waste at most this part of the device.
+constexpr std::size_t most_excess_divisor = 16;
 
 std::size_t round_up(std::size_t bytes, std::size_t step) { return (bytes + step - 1) & ~(step - 1); }
 
@@ -29,9 +31,11 @@ std::size_t class_of(std::size_t capacity) {
 
 }  // namespace
 
-Pool::Pool(Driver& driver, Deferred& deferred, std::string label, std::size_t memory_bytes)
+Pool::Pool(Driver& driver, Deferred& deferred, PinnedCells& cells, std::string label,
+           std::size_t memory_bytes)
     : driver_(driver),
       deferred_(deferred),
+      cells_(cells),
       label_(std::move(label)),
       memory_bytes_(memory_bytes),
       lists_(64 * classes_per_doubling) {}
@@ -54,35 +58,64 @@ Chunk Pool::take(std::size_t bytes, const Timeline& stream) {
 
 Chunk Pool::take_kept(std::size_t capacity, const Timeline& stream) {
   const std::lock_guard lock(mutex_);
-  List& list = lists_[class_of(capacity)];
-  if (list.empty()) return {};
+  for (std::size_t size = capacity; size <= 2 * capacity && can_spare(size - capacity);
+       size = capacity_for(size + 1)) {
+    List& list = lists_[class_of(size)];
+    const auto found = find_usable(list, stream);
+    if (!found) continue;
+    Chunk chunk = remove(list, *found);
+    chunk.excess = size - capacity;
+    count_taken(chunk);
+    return chunk;
+  }
+  return {};
+}
 
-  // The newest is the likeliest to be in a cache, and the oldest to be free of another stream's work.
+// The newest is the likeliest to be in a cache, and the oldest to be free of another stream's work.
+std::optional<Pool::List::iterator> Pool::find_usable(List& list, const Timeline& stream) {
+  if (list.empty()) return std::nullopt;
   const auto last = list.rbegin() + std::min(std::ssize(list), most_candidates);
   const auto found =
       std::find_if(list.rbegin(), last, [&](const Kept& kept) { return kept.chunk.users.suit(stream); });
-  if (found == last && !list.front().chunk.users.are_idle()) return {};
-  count_taken(capacity);
-  return remove(list, found == last ? list.begin() : std::prev(found.base()));
+  if (found != last) return std::prev(found.base());
+  return list.front().chunk.users.are_idle() ? std::optional(list.begin()) : std::nullopt;
+}
+
+bool Pool::can_spare(std::size_t excess) const {
+  return excess == 0 || excess_bytes_ + excess <= memory_bytes_ / most_excess_divisor;
+}
+
+// A kept chunk that is a little too small is the sign of lengths that grow, which a power of two outruns.
+std::size_t Pool::capacity_to_allocate(std::size_t capacity) const {
+  const std::lock_guard lock(mutex_);
+  const auto list_of = [&](std::size_t size) {
+    return lists_.begin() + static_cast<std::ptrdiff_t>(class_of(size));
+  };
+  const bool grows = std::any_of(list_of(capacity_for(capacity / 2)), list_of(capacity),
+                                 [](const List& list) { return !list.empty(); });
+  const std::size_t roomy = std::bit_ceil(capacity);
+  return grows && can_spare(roomy - capacity) ? roomy : capacity;
 }
 
 Chunk Pool::take_new(std::size_t bytes) {
   deferred_.run_ready();
-  Chunk chunk{.capacity = capacity_for(bytes)};
+  Chunk chunk{.capacity = capacity_to_allocate(capacity_for(bytes))};
+  chunk.excess = chunk.capacity - capacity_for(bytes);
   chunk.address = driver_.allocate(chunk.capacity);
   if (chunk.address == nullptr) {
     trim();
-    chunk.capacity = round_up(std::max(bytes, granule), granule);
+    chunk = {.capacity = round_up(std::max(bytes, granule), granule)};
     chunk.address = driver_.allocate(chunk.capacity);
     if (chunk.address == nullptr) return {};
   }
   const std::lock_guard lock(mutex_);
-  count_taken(chunk.capacity);
+  count_taken(chunk);
   return chunk;
 }
 
-void Pool::count_taken(std::size_t capacity) {
-  taken_bytes_ += capacity;
+void Pool::count_taken(const Chunk& chunk) {
+  taken_bytes_ += chunk.capacity;
+  excess_bytes_ += chunk.excess;
   most_taken_bytes_ = std::max(most_taken_bytes_, taken_bytes_);
 }
 
@@ -93,6 +126,7 @@ void Pool::give(Chunk chunk) noexcept {
       const std::lock_guard lock(mutex_);
       const std::size_t capacity = chunk.capacity;
       taken_bytes_ -= capacity;
+      excess_bytes_ -= chunk.excess;
       // Enough for a loop to find all its arrays again, and in proportion to what the program has needed.
       const std::size_t limit =
           std::min(memory_bytes_ / 2, std::max(always_kept_bytes, most_taken_bytes_ + most_taken_bytes_ / 2));
@@ -147,8 +181,12 @@ std::vector<Chunk> Pool::shrink_to(std::size_t limit) {
 
 void Pool::free(const std::vector<Chunk>& chunks) {
   for (const Chunk& chunk : chunks) {
-    deferred_.add(chunk.users.fences(),
-                  [&driver = driver_, address = chunk.address] { driver.free(address); });
+    const bool lent = chunk.users.is_lent();
+    deferred_.add_after(chunk.users, [this, lent, address = chunk.address, cell = chunk.cell] {
+      if (lent) driver_.synchronize_device();
+      driver_.free(address);
+      if (cell != nullptr) cells_.give(cell);
+    });
   }
 }
 

@@ -7,14 +7,15 @@
 #include "device/cuda/driver.hpp"
 #include "device/simulator/driver.hpp"
 #include "fusevec/errors.hpp"
+#include "support/fork.hpp"
 #include "support/log.hpp"
 
 namespace fusevec::device {
 namespace {
 
 struct Registry {
-  std::mutex mutex;
-  std::map<std::string, DriverDevice> devices;
+  support::Mutex mutex;
+  std::map<std::string, Device> devices;
 };
 
 Registry& registry() {
@@ -27,12 +28,11 @@ void report_faults_at_exit() {
   for (auto& entry : registry().devices) ignore_failure([&] { entry.second.faults().report_remaining(); });
 }
 
-DriverDevice& find_or_make(const std::string& label,
-                           const std::function<std::unique_ptr<Driver>()>& make_driver) {
+Device& find_or_make(const std::string& label, const std::function<std::unique_ptr<Driver>()>& make_driver) {
   const std::lock_guard lock(registry().mutex);
   auto& devices = registry().devices;
   if (const auto found = devices.find(label); found != devices.end()) return found->second;
-  DriverDevice& device = devices.try_emplace(label, label, make_driver()).first->second;
+  Device& device = devices.try_emplace(label, label, make_driver()).first->second;
   // Handlers run in reverse, so one that is added after a driver has started runs before that shuts down.
   std::atexit(report_faults_at_exit);
   return device;
@@ -40,17 +40,20 @@ DriverDevice& find_or_make(const std::string& label,
 
 }  // namespace
 
-DriverDevice& cpu_device() {
-  static DriverDevice& device = find_or_make("cpu", cpu::make_driver);
+Device& cpu_device() {
+  const support::ForkDelay delay;  // a child would wait for a half-made static
+  static Device& device = find_or_make("cpu", cpu::make_driver);
   return device;
 }
 
-DriverDevice& simulator_device() {
-  static DriverDevice& device = find_or_make("simulator", simulator::make_driver);
+Device& simulator_device() {
+  const support::ForkDelay delay;
+  static Device& device = find_or_make("simulator", simulator::make_driver);
   return device;
 }
 
-DriverDevice& cuda_device(int index) {
+Device& cuda_device(int index) {
+  const support::ForkDelay delay;
   const std::string label = "cuda:" + std::to_string(index);
   try {
     if (const int count = cuda::gpu_count(); index < 0 || index >= count) {
@@ -62,7 +65,8 @@ DriverDevice& cuda_device(int index) {
   }
 }
 
-std::vector<DriverDevice*> usable_gpus() {
+std::vector<Device*> usable_gpus() {
+  const support::ForkDelay delay;
   const auto unless_unavailable = [](const std::function<void()>& step) {
     try {
       step();
@@ -72,7 +76,7 @@ std::vector<DriverDevice*> usable_gpus() {
   };
   int count = 0;
   unless_unavailable([&] { count = cuda::gpu_count(); });
-  std::vector<DriverDevice*> gpus;
+  std::vector<Device*> gpus;
   for (int index = 0; index < count; ++index)
     unless_unavailable([&] { gpus.push_back(&cuda_device(index)); });
   return gpus;

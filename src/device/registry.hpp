@@ -4,14 +4,14 @@
 
 #include <vector>
 
-#include "device/driver_device.hpp"
+#include "device/device.hpp"
 
 namespace fusevec::device {
 
-DriverDevice& cpu_device();
-DriverDevice& simulator_device();
+Device& cpu_device();
+Device& simulator_device();
 /// Throws a DeviceError that says why it is unavailable.
-DriverDevice& cuda_device(int index);
-std::vector<DriverDevice*> usable_gpus();
+Device& cuda_device(int index);
+std::vector<Device*> usable_gpus();
 
 }  // namespace fusevec::device

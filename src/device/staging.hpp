@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "device/timeline.hpp"
+#include "support/fork.hpp"
 
 namespace fusevec::device {
 
@@ -36,7 +37,7 @@ class Staging {
   Shelf& shelf_for(std::size_t bytes) { return bytes <= small_.bytes ? small_ : large_; }
 
   Driver& driver_;
-  std::mutex mutex_;
+  support::Mutex mutex_;
   Shelf small_, large_;
 };
 

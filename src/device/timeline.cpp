@@ -1,6 +1,9 @@
 #include "device/timeline.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "fusevec/errors.hpp"
 
 namespace fusevec::device {
 
@@ -15,14 +18,27 @@ Timeline::Timeline(Driver& driver, Driver::StreamHandle handle, bool ended)
 Fence Timeline::fence() {
   if (!busy_ || has_ended()) return nullptr;
   const std::lock_guard lock(mutex_);
+  if (state_ == State::Abandoned) {
+    driver_.synchronize_device();
+    state_ = State::Ended;
+  }
   if (state_ != State::Open) return last_;
+  refuse_capture();
   return driver_.is_idle(handle_) ? nullptr : record_fence(driver_, handle_);
 }
 
 bool Timeline::is_idle() {
   if (!busy_ || has_ended()) return true;
   const std::lock_guard lock(mutex_);
-  return state_ == State::Open && driver_.is_idle(handle_);
+  return state_ == State::Open && !driver_.is_capturing(handle_) && driver_.is_idle(handle_);
+}
+
+// A replay would reuse pooled memory, and a scan would take the totals of the replay before it.
+void Timeline::refuse_capture() const {
+  if (!driver_.is_capturing(handle_)) return;
+  throw ValueError(
+      "the stream is being captured into a CUDA graph, and fusevec's work cannot be replayed: "
+      "use it before cudaStreamBeginCapture or after cudaStreamEndCapture");
 }
 
 bool Timeline::has_ended() {
@@ -43,6 +59,11 @@ void Timeline::close(Fence last) {
   const std::lock_guard lock(mutex_);
   last_ = std::move(last);
   state_ = last_ ? State::Closed : State::Ended;
+}
+
+void Timeline::abandon() {
+  const std::lock_guard lock(mutex_);
+  state_ = State::Abandoned;
 }
 
 void Users::add_reader(const TimelinePtr& reader) {
@@ -82,6 +103,17 @@ std::vector<Fence> Users::fences() const {
   if (writer_) fences.push_back(writer_->fence());
   for (const TimelinePtr& reader : readers_) fences.push_back(reader->fence());
   return fences;
+}
+
+void Users::lend(const TimelinePtr& stream) {
+  const bool one_stream = stream && (!lent_ || (lent_on_ && lent_on_->handle() == stream->handle()));
+  lent_on_ = one_stream ? stream : nullptr;
+  lent_ = true;
+}
+
+bool Users::end_loan(const Timeline& stream) {
+  const TimelinePtr lent_on = std::exchange(lent_on_, nullptr);
+  return std::exchange(lent_, false) && (!lent_on || lent_on->handle() != stream.handle());
 }
 
 }  // namespace fusevec::device

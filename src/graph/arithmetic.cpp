@@ -2,6 +2,11 @@
 
 namespace fusevec::graph {
 
+Ref shifted_left(Ref a, int bits) {
+  const Type type = type_of(a);
+  return operation(Op::ShiftLeft, std::move(a), integer_literal(bits, type));
+}
+
 Ref shifted_right(Ref a, int bits) {
   Ref count = integer_literal(bits, type_of(a));
   return operation(Op::ShiftRight, std::move(a), std::move(count));

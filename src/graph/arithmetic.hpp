@@ -1,7 +1,6 @@
 #pragma once
 
-// Short spellings of `operation`, for the formulas that the library itself writes. They take bool, integers,
-// F32 and F64.
+// Short spellings of `operation`, for the library's own formulas. They take bool, integers, F32 and F64.
 
 #include "graph/constant.hpp"
 
@@ -17,6 +16,7 @@ inline Ref operator-(Ref a) { return operation(Op::Negate, std::move(a)); }
 inline Ref operator&(Ref a, Ref b) { return operation(Op::BitAnd, std::move(a), std::move(b)); }
 inline Ref operator|(Ref a, Ref b) { return operation(Op::BitOr, std::move(a), std::move(b)); }
 inline Ref operator^(Ref a, Ref b) { return operation(Op::BitXor, std::move(a), std::move(b)); }
+Ref shifted_left(Ref a, int bits);
 Ref shifted_right(Ref a, int bits);
 
 // Comparisons have names, because == and ! on a Ref speak of the handle.

@@ -3,7 +3,6 @@
 #include "graph/build.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <string>
 
 #include "graph/constant.hpp"
@@ -11,6 +10,7 @@
 #include "graph/interval.hpp"
 #include "graph/length.hpp"
 #include "graph/text_function.hpp"
+#include "support/internal_error.hpp"
 
 namespace fusevec::graph {
 namespace {
@@ -33,13 +33,13 @@ Type result_type(Op op, Type operand) {
 Ref make_operation(Op op, Type type, Fields operands) {
   const std::string_view name = info(op).name;
   if (operands.size() > 1 && type_of(operands.back()) != type_of(operands[operands.size() - 2])) {
-    throw std::logic_error("fusevec built " + std::string(name) + " of two types; please report this");
+    support::internal_error(std::string(name) + " was built of two types");
   }
   if (is_host_number(operands.front())) {
     if (Ref folded = fold_constants(op, type, operands)) return folded;
   }
   Draft fresh = draft(Kind::Operation, type, std::move(operands));
-  fresh->shape.detail = static_cast<std::uint16_t>(op);
+  fresh->header.detail = static_cast<std::uint16_t>(op);
   if (is_integer(type)) fresh->interval = interval_of(op, type, fresh->operands);
   for (const Ref& operand : fresh->operands) walk_with(*fresh, operand, name);
   return finish(std::move(fresh), name);
@@ -48,21 +48,38 @@ Ref make_operation(Op op, Type type, Fields operands) {
 /// A node whose elements all come from its first operand.
 Draft draft_over(Kind kind, Fields operands) {
   const Node& source = node(operands.front());
-  Draft fresh = draft(kind, source.shape.type, std::move(operands));
+  Draft fresh = draft(kind, source.header.type, std::move(operands));
   fresh->interval = source.interval;
   return fresh;
 }
 
 Ref finish_array(Draft fresh, const Length& length, std::string_view name) {
-  fresh->shape.array = true;
+  fresh->header.array = true;
   fresh->length = length;
   return finish(std::move(fresh), name);
 }
 
 }  // namespace
 
+void check_places(const Ref& a, const Ref& b, std::string_view name) {
+  finish(draft(Kind::Operation, Type::Bool, {a, b}), name);
+}
+
 Ref make_argument(Type type, std::uint64_t bits) { return make_number(Kind::Argument, type, bits); }
 Ref make_literal(Type type, std::uint64_t bits) { return make_number(Kind::Literal, type, bits); }
+
+Ref make_size(Index value) {
+  Ref size = make_number(Kind::Size, Type::I64, value);
+  Header& header = static_cast<Node*>(size.get())->header;
+  header.flags = value % 4 == 0 ? Aligned : 0;
+  const Index magnitude = std::abs(value);
+  header.detail = static_cast<std::uint16_t>(magnitude <= tiny_line     ? SizeClass::Tiny
+                                             : magnitude <= short_line  ? SizeClass::Short
+                                             : magnitude <= medium_line ? SizeClass::Medium
+                                             : magnitude <= long_line   ? SizeClass::Long
+                                                                        : SizeClass::Huge);
+  return size;
+}
 
 Ref make_position(const Length& length) {
   Draft fresh = draft(Kind::Position, Type::I64);
@@ -77,8 +94,11 @@ Ref make_undefined(Type type, const Length& length) {
 Ref make_buffer_slice(const Ref& buffer, Index begin, Index count) {
   Draft fresh = draft_copy(node(buffer));
   fresh->length = {.bound = count};
+  fresh->shape = nullptr;
+  fresh->name = nullptr;
   fresh->bits += static_cast<std::uint64_t>(begin);
-  if (begin * size_of(type_of(buffer)) % 16 != 0) fresh->shape.flags &= ~Aligned;
+  fresh->header.flags |= Movable;
+  if (begin * size_of(type_of(buffer)) % 16 != 0) fresh->header.flags &= ~Aligned;
   return Ref(fresh.release());
 }
 
@@ -106,7 +126,7 @@ Ref make_broadcast(Ref x, const Length& length, std::string_view name) {
     // Not length_of: the planner tells lengths apart by what each node was built with.
     const Length& own = node(x).length;
     if (own.bound == length.bound && own.device == length.device) return x;
-    if (!length.device && node(x).shape.kind == Kind::Buffer) return make_buffer_slice(x, 0, length.bound);
+    if (!length.device && node(x).header.kind == Kind::Buffer) return make_buffer_slice(x, 0, length.bound);
   }
   return finish_array(draft_over(Kind::Broadcast, fields_of(std::move(x))), length, name);
 }
@@ -120,7 +140,7 @@ Ref make_check(Ref x, Ref ok, Ref value, Ref limit, FaultKind kind) {
   }
   Draft fresh =
       draft_over(Kind::Check, fields_of(std::move(x), std::move(ok), std::move(value), std::move(limit)));
-  fresh->shape.detail = static_cast<std::uint16_t>(kind);
+  fresh->header.detail = static_cast<std::uint16_t>(kind);
   for (const Ref& operand : fresh->operands) walk_with(*fresh, operand, "a checked operation");
   return finish(std::move(fresh), "a checked operation");
 }
@@ -146,6 +166,50 @@ Ref within(const Ref& x, Interval interval) {
   return Ref(fresh.release());
 }
 
+Ref with_name(const Ref& x, std::shared_ptr<const std::string> name) {
+  // A copy of a placeholder or of a host number would be another one.
+  if (node(x).open != 0 || is_host_number(x)) return x;
+  Draft fresh = draft_copy(node(x));
+  fresh->name = std::move(name);
+  return Ref(fresh.release());
+}
+
+Ref with_joined_parts(const Ref& x, std::size_t count) {
+  Draft fresh = draft_copy(node(x));
+  fresh->bits = count;
+  return Ref(fresh.release());
+}
+
+std::size_t joined_parts(const Ref& x) {
+  const Kind kind = node(x).header.kind;
+  return kind == Kind::Operation || kind == Kind::Scatter ? node(x).bits : 0;
+}
+
+Ref make_afresh(Ref x, int pass) {
+  Draft fresh = draft_over(Kind::Afresh, fields_of(std::move(x)));
+  fresh->header.detail = static_cast<std::uint16_t>(pass);
+  walk_with(*fresh, fresh->operands.front(), "an array operation");
+  return finish(std::move(fresh), "an array operation");
+}
+
+Ref make_sorted(Ref result, Ref unsorted, Ref radix_key, const Fields& keys) {
+  const Length length = node(result).length;
+  Draft fresh =
+      draft_over(Kind::Sorted, fields_of(std::move(result), std::move(unsorted), std::move(radix_key)));
+  fresh->operands.insert(fresh->operands.end(), keys.begin(), keys.end());
+  return finish_array(std::move(fresh), length, "sort");
+}
+
+Ref make_either(Preference preference, Ref preferred, Ref otherwise, const Fields& more) {
+  Draft fresh = draft_over(Kind::Either, fields_of(std::move(preferred), std::move(otherwise)));
+  fresh->operands.insert(fresh->operands.end(), more.begin(), more.end());
+  fresh->header.detail = static_cast<std::uint16_t>(preference);
+  const Node& form = node(fresh->operands.front());
+  fresh->header.array = form.header.array;
+  if (form.header.array) fresh->length = form.length;
+  return finish(std::move(fresh), "an array operation");
+}
+
 Ref make_view(Ref x, Ref offset, Ref stride, const Length& length) {
   return finish_array(draft_over(Kind::View, fields_of(std::move(x), std::move(offset), std::move(stride))),
                       length, "slice");
@@ -154,17 +218,21 @@ Ref make_view(Ref x, Ref offset, Ref stride, const Length& length) {
 Ref make_neighbour(Ref x, bool forward) {
   const Length length = length_of(x);
   Draft fresh = draft_over(Kind::Neighbour, fields_of(std::move(x)));
-  fresh->shape.flags = forward ? Forward : 0;
+  fresh->header.flags = forward ? Forward : 0;
   return finish_array(std::move(fresh), length, "shift");
 }
 
-Ref make_read(Ref x, Ref index, Ref when, std::uint8_t flags) {
+Ref make_read(Ref x, Ref index, Ref when, std::uint8_t flags, const Fields& coordinates) {
   const bool always = host_integer(when) == 1;
   Draft fresh = draft_over(Kind::Read, fields_of(std::move(x), std::move(index), std::move(when)));
-  fresh->shape.flags = flags;
+  fresh->operands.insert(fresh->operands.end(), coordinates.begin(), coordinates.end());
+  fresh->header.flags = flags;
   if (!always) fresh->interval = hull(fresh->interval, {0, 0});
   walk_with(*fresh, fresh->operands[1], "gather");
   walk_with(*fresh, fresh->operands[2], "gather");
+  if (flags == 0 && fresh->header.array && fresh->length.bound / 4 >= node(fresh->operands[0]).length.bound) {
+    fresh->header.flags = Often;
+  }
   return finish(std::move(fresh), "gather");
 }
 

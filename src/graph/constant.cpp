@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "support/float_mode.hpp"
+
 namespace fusevec::graph {
 namespace {
 
@@ -88,12 +90,20 @@ Ref integer_argument(Index value, Type type) {
   return make_argument(type, wrap(static_cast<Bits>(value), type));
 }
 Ref integer_literal(Index value, Type type) {
+  // Every view has some of these. Never destroyed, since static destructors may still evaluate.
+  static const auto& common = *new std::array{make_literal(Type::I64, 0), make_literal(Type::I64, 1)};
+  if (type == Type::I64 && (value == 0 || value == 1)) return common[value];
   return make_literal(type, wrap(static_cast<Bits>(value), type));
 }
 Ref bool_literal(bool value) { return make_literal(Type::Bool, value ? 1 : 0); }
-Ref real_argument(double value, Type type) { return make_argument(type, real_bits(value, type)); }
+
+Ref real_argument(double value, Type type) {
+  const support::DefaultFloatMode mode;
+  return make_argument(type, real_bits(value, type));
+}
 
 Ref real_literal(double value, Type type) {
+  const support::DefaultFloatMode mode;
   if (is_half(type)) return conversion(Op::Cast, real_literal(value, Type::F32), type);
   if (!is_complex(type)) return make_literal(type, real_bits(value, type));
   return operation(Op::MakeComplex, real_literal(value, part_type(type)), zero_literal(part_type(type)));
@@ -109,7 +119,7 @@ Ref fold_constants(Op op, Type result, const Fields& operands) {
     const std::optional<Index> value = host_integer(operands[i]);
     if (!value) return {};
     values[i] = type_of(operands[i]) == Type::U64 ? Wide{static_cast<Bits>(*value)} : Wide{*value};
-    baked = baked && node(operands[i]).shape.kind == Kind::Literal;
+    baked = baked && node(operands[i]).header.kind == Kind::Literal;
   }
   const std::optional<Wide> value = compute(op, values[0], values[1], values[2], 8 * size_of(result));
   if (!value) return {};

@@ -9,8 +9,8 @@
 namespace fusevec::graph {
 
 inline bool is_host_number(const Ref& x) {
-  const Kind kind = node(x).shape.kind;
-  return kind == Kind::Argument || kind == Kind::Literal;
+  const Kind kind = node(x).header.kind;
+  return kind == Kind::Argument || kind == Kind::Size || kind == Kind::Literal;
 }
 
 /// The value of a host number of an integer type or bool. A U64 above 2^63 comes out negative.
@@ -29,7 +29,7 @@ Ref real_literal(double value, Type type);
 Ref zero_literal(Type type);
 
 /// The result of `op`, if the operands are integer host numbers; else null. Which it is does not depend on
-/// their values, so new values never change the shape of a graph.
+/// their values, so new values never change the header of a graph.
 Ref fold_constants(Op op, Type result, const Fields& operands);
 
 }  // namespace fusevec::graph

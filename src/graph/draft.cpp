@@ -24,8 +24,8 @@ void inherit_place(Node& fresh, const Node& operand, std::string_view name) {
 
 Draft draft(Kind kind, Type type, Fields operands) {
   Draft fresh(new Node);
-  fresh->shape.kind = kind;
-  fresh->shape.type = type;
+  fresh->header.kind = kind;
+  fresh->header.type = type;
   fresh->operands = std::move(operands);
   fresh->interval = range_of(type);
   return fresh;
@@ -33,14 +33,14 @@ Draft draft(Kind kind, Type type, Fields operands) {
 
 Draft draft_array(Kind kind, Type type, const Length& length, Fields operands) {
   Draft fresh = draft(kind, type, std::move(operands));
-  fresh->shape.array = true;
+  fresh->header.array = true;
   fresh->length = length;
   return fresh;
 }
 
 Draft draft_copy(const Node& original) {
   Draft fresh(new Node);
-  fresh->shape = original.shape;
+  fresh->header = original.header;
   fresh->operands = original.operands;
   fresh->length = original.length;
   fresh->interval = original.interval;
@@ -50,14 +50,20 @@ Draft draft_copy(const Node& original) {
   fresh->trace = original.trace;
   fresh->storage = original.storage;
   fresh->function = original.function;
+  fresh->below = original.below;
+  fresh->shape = original.shape;
+  fresh->name = original.name;
+  fresh->operation = original.operation;
+  fresh->derivative = original.derivative;
   return fresh;
 }
 
 void walk_with(Node& fresh, const Ref& operand, std::string_view name) {
   if (!is_array(operand)) return;
   fresh.length =
-      fresh.shape.array ? match_lengths(fresh.length, length_of(operand), name) : length_of(operand);
-  fresh.shape.array = true;
+      fresh.header.array ? match_lengths(fresh.length, length_of(operand), name) : length_of(operand);
+  fresh.header.array = true;
+  if (!fresh.shape) fresh.shape = node(operand).shape;
 }
 
 Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
@@ -65,7 +71,10 @@ Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
   for (const Ref& operand : fresh->operands) {
     inherit_place(*fresh, node(operand), name);
     open |= node(operand).open;
+    fresh->below |= node(operand).below;
   }
+  if (has(fresh->header.kind, Boundary))
+    fresh->below = (fresh->below & Variable) | (fresh->header.kind == Kind::ReduceAlong ? LineTotal : 0);
   if (fresh->length.device) {
     require_closed(fresh->length.device, name);
     inherit_place(*fresh, node(fresh->length.device), name);
@@ -76,6 +85,9 @@ Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
 
 std::string display_name(std::string_view name) {
   if (name == info(Op::Select).name) return "where";
+  if (name == info(Op::CopySign).name) return "copysign";
+  if (name == info(Op::NextAfter).name) return "nextafter";
+  if (name.starts_with("a ")) return std::string(name);
   std::string words;
   for (const char letter : name) {
     const bool capital = letter >= 'A' && letter <= 'Z';

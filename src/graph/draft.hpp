@@ -19,7 +19,8 @@ Draft draft(Kind kind, Type type, Fields operands = {});
 Draft draft_array(Kind kind, Type type, const Length& length, Fields operands = {});
 Draft draft_copy(const Node& original);
 
-/// Makes `fresh` an array if `operand` is one, and checks its length against those seen so far.
+/// Makes `fresh` an array if `operand` is one, checks its length against those seen so far, and takes
+/// its shape. Broadcasting is up to the caller.
 void walk_with(Node& fresh, const Ref& operand, std::string_view name);
 
 /// Works out the node's place and traces, and makes it immutable.

@@ -8,20 +8,26 @@
 #include <string>
 
 #include "fusevec/errors.hpp"
-#include "graph/type.hpp"
+#include "graph/draft.hpp"
 
 namespace fusevec::graph {
 namespace {
 
-constexpr std::array<std::string_view, 17> operation_names{
+// The rows of the operation table are numbered after these.
+constexpr auto operation_names = std::to_array<std::string_view>({
     // clang-format off
     "an array operation", "full", "iota", "sequence", "linspace", "tabulate", "concat", "repeat", "tile",
-    "merge", "uniform", "normal", "integers", "min", "max", "argmin", "argmax",
+    "merge", "uniform", "normal", "integers", "min", "max", "argmin", "argmax", "zip", "map", "dot", "gather",
+    "filter", "partition", "unique_by_key", "reduce_by_key", "inclusive_scan_by_key", "exclusive_scan_by_key",
+    "sort_by_key", "merge_by_key", "scatter", "scatter_reduce", "a call of CUDA text", "group_by", "inner_join", "left_join",
     // clang-format on
-};
+});
 
-std::string_view operation_name(Index code) {
-  return operation_names[static_cast<std::size_t>(code) < operation_names.size() ? code : 0];
+std::string operation_name(Index code) {
+  const auto number = static_cast<std::size_t>(code);
+  if (number < operation_names.size()) return std::string(operation_names[number]);
+  const std::size_t row = number - operation_names.size();
+  return display_name(row < operation_table.size() ? operation_table[row].name : operation_names[0]);
 }
 
 std::string cast_message(Index value, Index code, const std::string& at) {
@@ -45,20 +51,24 @@ std::exception_ptr error(fmt::format_string<Values...> text, Values&&... values)
 
 Index operation_code(std::string_view name) {
   const auto found = std::find(operation_names.begin(), operation_names.end(), name);
-  return found == operation_names.end() ? 0 : found - operation_names.begin();
+  if (found != operation_names.end()) return found - operation_names.begin();
+  const auto row = std::find_if(operation_table.begin(), operation_table.end(),
+                                [&](const OperationInfo& each) { return each.name == name; });
+  return row == operation_table.end() ? 0 : std::ssize(operation_names) + (row - operation_table.begin());
 }
 
 std::exception_ptr to_error(const Fault& fault) {
   const Index value = fault.value;
-  const auto limit = static_cast<Index>(fault.code & ((std::uint64_t{1} << fault_limit_bits) - 1));
+  constexpr Index limit_mask = (Index{1} << fault_limit_bits) - 1;
+  const Index limit = static_cast<Index>(fault.code) & limit_mask;
   const std::string at = fault.position < 0 ? "" : fmt::format(" at position {}", fault.position);
   switch (static_cast<FaultKind>(fault.code >> fault_limit_bits)) {
     case FaultKind::None: break;
     case FaultKind::LengthMismatch:
       return error<ShapeError>(
-          "an operation's arrays have lengths {} and {}, which must be equal; "
+          "{}: the arrays have lengths {} and {}, which must be equal; "
           "filter them by the same mask, or slice one to the other's length",
-          value, limit);
+          operation_name(value >> fault_limit_bits), value & limit_mask, limit);
     case FaultKind::SpanIndex:
       return error<IndexError>(
           "CUDA text: index {}{} is out of range for a span of length {}; compare it with size() first",
@@ -126,6 +136,20 @@ std::exception_ptr to_error(const Fault& fault) {
           "while_loop: the condition still holds{} after {} steps, the limit that max_steps sets; check the "
           "condition, or raise max_steps",
           at, value);
+    case FaultKind::AxisIndex:
+      return error<IndexError>(
+          "selecting along an axis: index {}{} is out of range for its extent {}; an array or a Val of "
+          "indices "
+          "never counts from the end",
+          value, at, limit);
+    case FaultKind::NegativePower:
+      return error<ValueError>("ipow: the exponent {}{} is negative; use pow for a fractional result", value,
+                               at);
+    case FaultKind::QuantileRange:
+      return error<ValueError>("quantile: q is {}{}, which is not in [0, 1]; divide a percentage by 100",
+                               std::bit_cast<double>(value), at);
+    case FaultKind::TableFull:
+      return error<InternalError>("a bug in fusevec: a hash table has overflowed{}; please report this", at);
     case FaultKind::RandomRange:
       return error<ValueError>(
           "{}: a parameter computed on the device is out of range; "

@@ -11,7 +11,7 @@ namespace fusevec::graph {
 /// What a kernel found wrong. Each has one message, which names the fault's value and limit.
 enum class FaultKind : std::uint16_t {
   None,
-  LengthMismatch,  ///< value, limit: the two lengths
+  LengthMismatch,  ///< value, limit: the two lengths. The value's high bits are an operation_code
   SpanIndex,       ///< value: the index into a span of CUDA text; limit: its length
   ReadIndex,       ///< value: the index; limit: the array's length
   ScatterIndex,    ///< value: the index; limit: the base's length
@@ -30,6 +30,10 @@ enum class FaultKind : std::uint16_t {
   CastRange,       ///< value: the integer, or the bits of a double; limit: a cast_code
   LoopSteps,       ///< value: max_steps
   RandomRange,     ///< limit: an operation_code
+  AxisIndex,       ///< value: the index; limit: the axis's extent
+  NegativePower,   ///< value: the exponent
+  QuantileRange,   ///< value: the bits of a double
+  TableFull,       ///< An Insert has found no cell
 };
 
 /// A fault's code is its kind above a limit in [0, 2^49), and zero for none.
@@ -39,7 +43,7 @@ constexpr std::uint64_t fault_code(FaultKind kind) {
   return static_cast<std::uint64_t>(kind) << fault_limit_bits;
 }
 
-/// Stands for an operation's name, as the limit of a fault that several operations share.
+/// Stands for an operation's name, in a fault that several operations share.
 Index operation_code(std::string_view name);
 
 constexpr Index cast_code(detail::Type from, detail::Type to) {

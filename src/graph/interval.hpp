@@ -1,8 +1,7 @@
 #pragma once
 
-// Interval arithmetic on integer nodes. An interval whose high end is below its low end belongs to a value
-// that is never computed, such as a position in an empty array. A U64 that may pass 2^63 has the default
-// Interval.
+// Interval arithmetic on integer nodes. A value that is never computed, such as a position in an empty array,
+// has its high end below its low end. A U64 that may pass 2^63 has the default Interval.
 
 #include "graph/node.hpp"
 

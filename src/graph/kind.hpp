@@ -1,69 +1,89 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 
 namespace fusevec::graph {
 
-/// What a node computes. Each comment lists the operands, then what `Shape::detail` and `Shape::flags` hold.
-/// `k` is `Shape::fields`. Operands marked [] are arrays; on the boundaries, those walked together have one
-/// length.
+/// What a node computes. Nothing depends on their order.
 enum class Kind : std::uint8_t {
-  // Leaves
-  Buffer,     ///< An array or a single value in `Node::storage`, from element `Node::bits` on. Flag: Aligned.
-  Argument,   ///< A host number, passed at launch.
-  Literal,    ///< A host number, written into the source.
-  Position,   ///< The array 0, 1, 2, ... of type I64.
-  Undefined,  ///< An array of unspecified elements, as the base of a Scatter.
-  Parameter,  ///< A loop's state or an operator's operand. detail: the depth of its trace.
-
-  // Element-wise: a result depends on array operands at its own position only
-  Element,  ///< (x[]): x's element, as a mapped callable sees it: a single value until a Broadcast closes it.
-  Broadcast,  ///< (x): x, a single value or an array at least as long, with this node's length.
-  Operation,  ///< (operands...). detail: the Op. Select, And and Or drop the faults of what they discard.
-  Check,  ///< (x, ok, value, limit): x, with a fault where not ok. value, limit: I64. detail: the FaultKind.
-  SameLength,  ///< (a, b), single I64s: the smaller, with a fault if they differ.
-  Loop,  ///< (init * k, Parameter * k, condition, next * k). A fault ends it. detail: the depth of its trace.
-  Call,  ///< (arguments...) of `Node::function`; a span is two operands: its array[], then its length.
-  Field,  ///< (node): result `detail` of a Loop or a boundary.
-
-  // Reads of an array at another position. None is checked: the builder keeps them in range.
-  View,       ///< (x[], offset, stride): element i is x[offset + i * stride].
-  Neighbour,  ///< (x[]): element i is x[i + 1] with the flag Forward, else x[i - 1]; at the end, x[i].
-  Read,       ///< (x[], index, when): x[index] where `when` holds, else zero. index: I64. Flag: Once.
-  Locate,  ///< (offsets[], count, i): the last s in [0, count) with offsets[s] <= i, else 0; cheap for rising
-           ///< i.
-
-  // Boundaries
-  Reduce,  ///< (x[] * k, identity * k, Parameter * 2k, combined * k). detail: trace depth. Flag: Commutative.
-  Scan,    ///< As Reduce. Results: k inclusive arrays, k exclusive arrays, k single totals.
-  /// As Reduce, then offsets[] of type I64, one more than the segments, and with any values. Results: k
-  /// arrays
-  /// with each segment's total.
-  ReduceSegments,
-  Count,  ///< (mask[]): how many are true, as I64.
-  /// (x[], mask[]): the kept elements; its length is Count(mask). With a third operand, rank[] of type I64, a
-  /// kept element goes to that position, and the builder gives the length.
-  Compact,
-  /// (base[], index[], value[], mask[]): base with the values written. index: I64, in range where mask holds.
-  /// detail: the ScatterOp.
-  Scatter,
-  RadixSort,  ///< (keys[] [, values[]]): stable and ascending. See device::SortRequest for the types. k
-              ///< results.
-  MergeSort,  ///< (x[] * k, Parameter * 2k, less): stable. detail: trace depth. k results.
-  Merge,      ///< (x[] * k, y[] * k, Parameter * 2k, less): stable. detail: trace depth. k results.
+#define FUSEVEC_KIND(name, traits, work) name,
+#include "graph/kind_table.inc"
+#undef FUSEVEC_KIND
 };
 
-/// Bits of `Shape::flags`.
+enum Trait : std::uint16_t {
+  Leaf = 1,           ///< It has no operands.
+  Passed = 2,         ///< A kernel takes it as an argument.
+  Elementwise = 4,    ///< It has the length of the arrays that it reads at its own position.
+  Boundary = 8,       ///< One kernel computes all of it.
+  ClosesTrace = 16,   ///< `Header::detail` is the depth of the trace that made its parameters.
+  HasEpilogue = 32,   ///< What reads its results at their own position can run in its kernel.
+  WalksResults = 64,  ///< Its kernel walks its results rather than its input.
+  StandsAlone = 128,  ///< Nothing else shares its kernel.
+  NeedsLength = 256,  ///< The host must know its exact length to run it.
+  Along = 512,        ///< It works along lines, and what reads a line's own results can run in its kernel.
+};
+
+struct KindInfo {
+  std::string_view name;
+  int traits;
+  int work;  ///< For one element, in simple operations.
+};
+
+inline constexpr std::array kind_table{
+#define FUSEVEC_KIND(name, traits, work) KindInfo{#name, traits, work},
+#include "graph/kind_table.inc"
+#undef FUSEVEC_KIND
+};
+
+constexpr const KindInfo& info(Kind kind) { return kind_table[static_cast<std::size_t>(kind)]; }
+constexpr bool has(Kind kind, Trait trait) { return (info(kind).traits & trait) != 0; }
+
+/// Bits of `Header::flags`. Each belongs to one kind, so kinds may share a bit.
 enum Flag : std::uint8_t {
-  Aligned = 1,      ///< The first element is at a multiple of 16 bytes.
-  Forward = 2,      ///< See Kind::Neighbour.
-  Once = 4,         ///< No more elements are read than there are, so computing them on demand adds no work.
-  Commutative = 8,  ///< Operands may be combined in any order.
+  Aligned = 1,      ///< A Buffer's first element is at a multiple of 16 bytes. A Size is a multiple of four.
+  Movable = 2,      ///< A Buffer is a slice or borrowed: the next one in its place may be aligned otherwise.
+  Forward = 1,      ///< A Neighbour is the next element, not the one before.
+  AtMostOnce = 1,   ///< A Read takes no more elements than there are, so inlining them adds no work.
+  Often = 2,        ///< A Read or a View takes at least four times as many elements as there are.
+  Spreads = 4,      ///< A View repeats each element of its source along one line.
+  Packed = 8,       ///< A View's lines are consecutive in its source, and start and end at multiples of four.
+  Across = 16,      ///< A View's neighbouring lines are consecutive in its source, as in a large transpose.
+  Branch = 1,       ///< A Loop takes one step or none.
+  Brief = 2,        ///< A Loop takes no step for most elements, as a search in a hash table.
+  Commutative = 1,  ///< The operands of a reduction or a scan may be combined in any order.
+  Exclusive = 2,    ///< A ScanAlong leaves out each element's own item.
+  FewBins = 1,      ///< A Scatter combines into at most `few_bins` elements.
+  FewWrites = 2,    ///< A Scatter has at most a quarter as many values as its base has elements.
+  Fills = 4,        ///< A Scatter assigns only to elements that are still undefined.
+  OfGroups =
+      8,        ///< A Scatter shares no look-back, so it can have bins. The CPU combines it in a fixed order.
+  FewRows = 1,  ///< The positions of a RadixSort fit a U32.
 };
+
+/// When the planner takes the first form of an Either.
+enum class Preference : std::uint8_t {
+  OnCpu,
+  UnlessSorted,  ///< It saves a sort, unless that is needed anyway or by many others.
+};
+
+inline constexpr int few_bins = 2048;
+
+/// What a signature knows of a Size, in `Header::detail`.
+enum class SizeClass : std::uint8_t { Tiny, Short, Medium, Long, Huge };
+/// The largest Size of each class but the last. Longer lines are worked in pieces of `long_line` elements.
+inline constexpr int tiny_line = 16, short_line = 512, medium_line = 4096, long_line = 16384;
+/// The pieces of lines whose elements are not adjacent.
+inline constexpr int column_piece = 128;
 
 /// How a Scatter combines. Add and Xor take 4- and 8-byte integers, Add also float and double. Minimum and
 /// Maximum take bool, integers, float and double; And and Or, bool and integers. Assign takes any type, but
 /// repeated indices can tear an element of 16 bytes.
-enum class ScatterOp : std::uint8_t { Assign, Add, Minimum, Maximum, And, Or, Xor };
+///
+/// Insert fills a hash table of U32s or U64s, in which zero is an empty cell. A value goes to the first cell
+/// from its index on that is empty or has the same key, and the smallest value stays.
+enum class ScatterOp : std::uint8_t { Assign, Add, Minimum, Maximum, And, Or, Xor, Insert };
 
 }  // namespace fusevec::graph

@@ -27,14 +27,15 @@ bool stands_for(const Ref& count, const Length& length) {
   if (!length.device) return host_integer(count) == length.bound;
   const Node& a = node(count);
   const Node& b = node(length.device);
-  return &a == &b || (a.shape.kind == Kind::Count && b.shape.kind == Kind::Count && a.operands == b.operands);
+  return &a == &b ||
+         (a.header.kind == Kind::Count && b.header.kind == Kind::Count && a.operands == b.operands);
 }
 
 /// Whether `a` has been matched with `b` already, as in each later step of `f + x + x`.
 bool covers(const Length& a, const Length& b) {
   if (!a.device) return false;
   const Node& count = node(a.device);
-  return stands_for(a.device, b) || (count.shape.kind == Kind::SameLength &&
+  return stands_for(a.device, b) || (count.header.kind == Kind::SameLength &&
                                      (stands_for(count.operands[0], b) || stands_for(count.operands[1], b)));
 }
 
@@ -69,7 +70,7 @@ Length checked_length(const Ref& count, std::string_view name) {
                               integer_literal(operation_code(name)), FaultKind::BadLength);
   // An interval can be far too wide, so like an inherited bound it must not size a large allocation.
   const Index bound = std::clamp(value.interval.high, Index{0}, max_length);
-  return bounded_length(checked, bound, bound < max_length);
+  return bounded_length(checked, bound, true);
 }
 
 Length bounded_length(const Ref& count, Index bound, bool inherited) {
@@ -89,8 +90,9 @@ Length match_lengths(const Length& a, const Length& b, std::string_view name) {
   if (covers(b, a)) return b;
   const bool inherited =
       a.bound == b.bound ? a.inherited && b.inherited : (a.bound < b.bound ? a : b).inherited;
-  return stamp(draft(Kind::SameLength, Type::I64, fields_of(length_value(a), length_value(b))),
-               std::min(a.bound, b.bound), inherited, name);
+  Draft common = draft(Kind::SameLength, Type::I64, fields_of(length_value(a), length_value(b)));
+  common->header.detail = static_cast<std::uint16_t>(operation_code(name));
+  return stamp(std::move(common), std::min(a.bound, b.bound), inherited, name);
 }
 
 Length add_lengths(const Length& a, const Length& b, std::string_view name) {

@@ -9,8 +9,8 @@ namespace fusevec::graph {
 namespace {
 
 std::optional<Op> op_of(const Ref& x) {
-  const Shape& shape = node(x).shape;
-  return shape.kind == Kind::Operation ? std::optional(static_cast<Op>(shape.detail)) : std::nullopt;
+  const Header& header = node(x).header;
+  return header.kind == Kind::Operation ? std::optional(static_cast<Op>(header.detail)) : std::nullopt;
 }
 
 /// Whether `x` is `parameter`, or with `through`, that operation of it.

@@ -24,6 +24,42 @@ void detail::destroy(Counted* node) noexcept {
 }
 
 namespace graph {
+namespace {
+
+/// The memory of this thread's dead nodes. A loop frees and builds more at once than malloc keeps at hand.
+struct SpareNodes {
+#ifdef __SANITIZE_ADDRESS__
+  int room = 0;
+#else
+  int room = 512;
+#endif
+  void* first = nullptr;
+
+  void* take() { return std::exchange(first, *static_cast<void**>(first)); }
+};
+// Static destructors may still drop nodes, so the list outlives the object that empties it.
+thread_local SpareNodes spare;
+thread_local struct SpareOwner {
+  void adopt() {}
+  ~SpareOwner() {
+    for (spare.room = 0; spare.first != nullptr;) ::operator delete(spare.take());
+  }
+} spare_owner;
+
+}  // namespace
+
+void* Node::operator new(std::size_t bytes) {
+  if (spare.first == nullptr) return ::operator new(bytes);
+  ++spare.room;
+  return spare.take();
+}
+
+void Node::operator delete(void* memory) {
+  if (spare.room == 0) return ::operator delete(memory);
+  if (spare.first == nullptr) spare_owner.adopt();
+  --spare.room;
+  *static_cast<void**>(memory) = std::exchange(spare.first, memory);
+}
 
 Length length_of(const Ref& array) {
   const Length& length = node(array).length;
@@ -35,9 +71,9 @@ Length length_of(const Ref& array) {
 }
 
 Ref make_buffer(Type type, std::shared_ptr<Storage> storage, const Place* place, const Length* length,
-                bool aligned) {
+                std::uint8_t flags) {
   Draft buffer = length != nullptr ? draft_array(Kind::Buffer, type, *length) : draft(Kind::Buffer, type);
-  buffer->shape.flags = aligned ? Aligned : 0;
+  buffer->header.flags = flags;
   buffer->storage = std::move(storage);
   buffer->place = place;
   return Ref(buffer.release());
@@ -45,7 +81,7 @@ Ref make_buffer(Type type, std::shared_ptr<Storage> storage, const Place* place,
 
 Ref make_length_buffer(std::shared_ptr<Storage> storage, const Place* place, Index bound) {
   Draft buffer = draft(Kind::Buffer, Type::I64);
-  buffer->shape.flags = Aligned;
+  buffer->header.flags = Aligned;
   buffer->storage = std::move(storage);
   buffer->place = place;
   buffer->length = {.bound = bound, .inherited = true};

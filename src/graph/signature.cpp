@@ -10,7 +10,6 @@ namespace fusevec::graph {
 namespace {
 
 constexpr std::size_t max_nodes = 1'000'000;
-constexpr Index loose_bound = Index{1} << 22;
 constexpr Index unusable_inherited_bound = Index{1} << 30;
 constexpr Index unusable_bound = Index{1} << 40;
 
@@ -22,12 +21,30 @@ std::uint64_t hash_bytes(const std::vector<T>& items) {
   return support::hash({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
 }
 
-bool has_device_length(const Node& node) { return node.shape.array && node.length.device; }
+bool has_device_length(const Node& node) { return node.header.array && node.length.device; }
 
-Extent extent_of(const Length& length) {
+LengthKind length_kind_of(const Length& length) {
   if (length.bound >= (length.inherited ? unusable_inherited_bound : unusable_bound))
-    return Extent::Unbounded;
-  return length.inherited && length.bound > loose_bound ? Extent::Loose : Extent::Bounded;
+    return LengthKind::Unbounded;
+  return length.inherited && length.bound > loose_bound ? LengthKind::Loose : LengthKind::Bounded;
+}
+
+// Each pattern of alignment is a kernel of its own. So of three slices or more, an unaligned one marks all.
+void level_alignment(std::vector<Signature::Entry>& entries) {
+  const auto is_movable = [](const Signature::Entry& entry) {
+    return entry.header.kind == Kind::Buffer && (entry.header.flags & Movable) != 0;
+  };
+  int movable = 0;
+  std::uint8_t common = Aligned;
+  for (const Signature::Entry& entry : entries) {
+    if (!is_movable(entry)) continue;
+    ++movable;
+    common &= entry.header.flags;
+  }
+  if (movable <= 2 || common != 0) return;
+  for (Signature::Entry& entry : entries) {
+    if (is_movable(entry)) entry.header.flags = Movable;
+  }
 }
 
 }  // namespace
@@ -45,7 +62,9 @@ std::uint64_t Signature::hash() const {
 }
 
 void Numbering::clear() {
-  cells_.assign(64, {});
+  // Most graphs have only a few lengths and buffers, and every warm evaluation clears their tables.
+  if (count_ == 0 && !cells_.empty()) return;
+  cells_.assign(std::clamp<std::size_t>(cells_.size(), 16, 64), {});
   count_ = 0;
 }
 
@@ -79,7 +98,8 @@ void Walk::run(std::span<const Ref* const> roots) {
   signature_.functions.clear();
   nodes_.clear();
   stack_.clear();
-  for (Numbering* numbering : {&entries_, &lengths_, &storages_}) numbering->clear();
+  for (Numbering* numbering : {&entries_, &lengths_, &storages_, &sizes_}) numbering->clear();
+  first_buffers_.clear();
 
   // Child 0 is the length, so that it comes before everything that has that length.
   const auto visit = [&](const Ref& ref) {
@@ -99,6 +119,7 @@ void Walk::run(std::span<const Ref* const> roots) {
     }
     signature_.roots.push_back({entry_of(*root), -1});
   }
+  level_alignment(signature_.entries);
 }
 
 void Walk::append(const Node& node) {
@@ -106,24 +127,41 @@ void Walk::append(const Node& node) {
     throw ValueError(
         "evaluate: the expression is past the limit of 1,000,000 nodes; evaluate a part of it first");
   }
-  Signature::Entry entry{node.shape, identity_of(node)};
+  Signature::Entry& entry = signature_.entries.emplace_back();
+  entry.header = node.header;
+  entry.number = number_of(node);
   entry.operand_count = static_cast<std::uint16_t>(node.operands.size());
+  if (node.header.kind == Kind::Buffer) entry.twin = twin_of(node, entry.number);
   if (has_device_length(node)) {
     entry.length = entry_of(node.length.device);
-    entry.extent = extent_of(node.length);
-  } else if (node.shape.array) {
+    entry.length_kind = length_kind_of(node.length);
+  } else if (node.header.array) {
     entry.length = lengths_.number(node.length.bound);
   }
   for (const Ref& operand : node.operands) signature_.operands.push_back(entry_of(operand));
-  signature_.entries.push_back(entry);
   entries_.number(key_of(&node));
   nodes_.push_back(&node);
 }
 
-std::uint64_t Walk::identity_of(const Node& node) {
-  if (node.shape.kind == Kind::Literal) return node.bits;
-  if (node.shape.kind == Kind::Buffer) return storages_.number(key_of(node.storage.get()));
-  if (node.shape.kind != Kind::Call) return 0;
+std::int64_t Walk::twin_of(const Node& buffer, std::size_t storage) {
+  if (storage == first_buffers_.size()) {
+    first_buffers_.push_back(nodes_.size());
+    return -1;
+  }
+  const Node& first = *nodes_[first_buffers_[storage]];
+  // Slices that meet by chance stay apart, or each pattern of equal offsets would be a kernel of its own.
+  const bool annotated = first.shape || first.name || buffer.shape || buffer.name;
+  if ((buffer.header.flags & Movable) != 0 && !annotated) return -1;
+  const bool same = first.header == buffer.header && first.bits == buffer.bits &&
+                    first.length.bound == buffer.length.bound && first.length.device == buffer.length.device;
+  return same ? static_cast<std::int64_t>(first_buffers_[storage]) : -1;
+}
+
+std::uint64_t Walk::number_of(const Node& node) {
+  if (node.header.kind == Kind::Size) return sizes_.number(node.bits);
+  if (node.header.kind == Kind::Literal) return node.bits;
+  if (node.header.kind == Kind::Buffer) return storages_.number(key_of(node.storage.get()));
+  if (node.header.kind != Kind::Call) return 0;
   auto& functions = signature_.functions;
   const auto found = std::find(functions.begin(), functions.end(), node.function);
   if (found != functions.end()) return found - functions.begin();
@@ -152,7 +190,7 @@ void Walk::donate(std::span<const Ref* const> destinations, bool (*writable)(con
     const std::size_t begin = end - entry.operand_count;
     if (outside[i] == 0) {
       for (std::size_t k = begin; k < end; ++k) --outside[signature_.operands[k]];
-      if (entry.extent != Extent::Host) --outside[entry.length];
+      if (entry.length_kind != LengthKind::Host) --outside[entry.length];
     }
     end = begin;
   }
@@ -164,8 +202,9 @@ void Walk::donate(std::span<const Ref* const> destinations, bool (*writable)(con
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
       unshared_slices += nodes_[i]->storage == buffer.storage && outside[i] == 0 ? 1 : 0;
     }
-    if (buffer.shape.array && buffer.storage.use_count() == unshared_slices && writable(buffer, *this)) {
-      signature_.entries[root.destination].donated = true;
+    if (buffer.header.array && buffer.storage.use_count() == unshared_slices && writable(buffer, *this)) {
+      const std::int64_t twin = signature_.entries[root.destination].twin;
+      signature_.entries[twin < 0 ? root.destination : twin].donated = true;
     } else {
       root.destination = -1;
     }

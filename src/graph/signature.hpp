@@ -12,23 +12,31 @@
 namespace fusevec::graph {
 
 /// What a signature knows of an array's length.
-enum class Extent : std::uint8_t {
+enum class LengthKind : std::uint8_t {
   Host,       ///< The host knows it.
   Bounded,    ///< It depends on data, and its bound is fit to allocate by.
   Loose,      ///< Its bound is large and inherited, so it may be far too large to allocate by.
   Unbounded,  ///< Not even a launch can go by its bound.
 };
 
+constexpr bool can_launch_by_bound(LengthKind kind) { return kind != LengthKind::Unbounded; }
+constexpr bool can_allocate_by_bound(LengthKind kind) {
+  return kind == LengthKind::Host || kind == LengthKind::Bounded;
+}
+
 struct Signature {
   /// One per node, operands first.
   struct Entry {
-    Shape shape;
-    std::uint64_t identity =
-        0;                    ///< A Literal's bits, or the number of a Buffer's storage or a Call's function.
+    Header header;
+    /// A Literal's bits, or the number of a Size's value, a Buffer's storage or a Call's function.
+    std::uint64_t number = 0;
     std::int32_t length = 0;  ///< Of an array. Host lengths are numbered by value; else the length's entry.
     std::uint16_t operand_count = 0;
-    Extent extent = Extent::Host;
+    LengthKind length_kind = LengthKind::Host;
     bool donated = false;  ///< A Buffer that may be overwritten, since only this evaluation can still see it.
+
+    /// An earlier Buffer with just the same elements, as `x` is for `reshape(x, shape)`; else -1.
+    std::int64_t twin = -1;
 
     bool operator==(const Entry&) const = default;
   };
@@ -88,13 +96,15 @@ class Walk {
   };
   std::int32_t entry_of(const Ref& ref) const;
   void append(const Node& node);
-  std::uint64_t identity_of(const Node& node);
+  std::uint64_t number_of(const Node& node);
+  std::int64_t twin_of(const Node& buffer, std::size_t storage);
 
   Signature signature_;
   std::vector<const Node*> nodes_;
   std::vector<Visit> stack_;
   std::vector<std::int64_t> outside_references_;
-  Numbering entries_, lengths_, storages_;
+  std::vector<std::size_t> first_buffers_;  // by storage
+  Numbering entries_, lengths_, storages_, sizes_;
 };
 
 }  // namespace fusevec::graph

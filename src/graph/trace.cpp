@@ -48,12 +48,12 @@ void require_live(const Node& operand, std::string_view name) {
                   display_name(name)));
 }
 
-bool counts_as_operation(const Shape& shape) {
-  if (shape.kind != Kind::Operation) {
-    return shape.kind == Kind::Read || shape.kind == Kind::Call || shape.kind == Kind::Loop;
+bool counts_as_operation(const Header& header) {
+  if (header.kind != Kind::Operation) {
+    return header.kind == Kind::Read || header.kind == Kind::Call || header.kind == Kind::Loop;
   }
   // Most conversions are the library's own, around what the user wrote.
-  return info(static_cast<Op>(shape.detail)).result != ResultRule::Other;
+  return info(static_cast<Op>(header.detail)).result != ResultRule::Other;
 }
 
 void count_capture(const Node& captured) {
@@ -69,18 +69,18 @@ void count_capture(const Node& captured) {
 }
 
 void count_against_limits(const Node& fresh) {
-  if (counts_as_operation(fresh.shape) && ++tracing.operations > max_callable_operations) {
+  if (counts_as_operation(fresh.header) && ++tracing.operations > max_callable_operations) {
     throw ValueError(
         "a callable has more than 10,000 operations, which is the limit; "
         "write its repeated steps as a fold, or split it");
   }
   for (const Ref& operand : fresh.operands) {
-    if (is_array(operand) || node(operand).shape.kind == Kind::Buffer) count_capture(node(operand));
+    if (is_array(operand) || node(operand).header.kind == Kind::Buffer) count_capture(node(operand));
   }
 }
 
 Ref open_at(Draft fresh, int depth) {
-  fresh->shape.detail = static_cast<std::uint16_t>(depth);
+  fresh->header.detail = static_cast<std::uint16_t>(depth);
   fresh->open = std::uint64_t{1} << depth;
   fresh->trace = tracing.serials[depth];
   return Ref(fresh.release());
@@ -108,6 +108,8 @@ Trace::~Trace() {
   if (role_ == Role::UserLoop) --tracing.loops;
 }
 
+int Trace::open_count() { return tracing.depth; }
+
 Ref Trace::parameter(Type type) const { return parameter(type, range_of(type)); }
 
 Ref Trace::parameter(Type type, Interval interval) const {
@@ -125,15 +127,16 @@ Fields Trace::parameters(const Fields& like) const {
 
 Ref Trace::element(Ref array) const {
   const Node& source = node(array);
-  Draft fresh = draft(Kind::Element, source.shape.type, fields_of(std::move(array)));
+  Draft fresh = draft(Kind::Element, source.header.type, fields_of(std::move(array)));
   fresh->interval = source.interval;
   fresh->place = source.place;
+  fresh->below = source.below;
   return open_at(std::move(fresh), depth_);
 }
 
 Ref Trace::close(Ref result, const Length& length, std::string_view name) const {
   const Node& value = node(result);
-  Draft fresh = draft_array(Kind::Broadcast, value.shape.type, length, fields_of(std::move(result)));
+  Draft fresh = draft_array(Kind::Broadcast, value.header.type, length, fields_of(std::move(result)));
   fresh->interval = value.interval;
   return finish(std::move(fresh), name, this);
 }
@@ -158,7 +161,7 @@ void inherit_traces(Node& fresh, const Trace* closes, std::string_view name) {
   }
   if (closes != nullptr) fresh.open &= ~(std::uint64_t{1} << closes->depth());
   if (fresh.open == 0) return;
-  if (fresh.shape.array || fresh.shape.kind >= Kind::Reduce) refuse_open(name);
+  if (fresh.header.array || has(fresh.header.kind, Boundary)) refuse_open(name);
   fresh.trace = tracing.serials[deepest(fresh.open)];
   if (tracing.callables > 0) count_against_limits(fresh);
 }

@@ -23,6 +23,9 @@ class Trace {
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
 
+  /// How many traces this thread has open, which is the depth of its next.
+  static int open_count();
+
   int depth() const { return depth_; }
   Ref parameter(Type type) const;
   Ref parameter(Type type, Interval interval) const;

@@ -32,8 +32,8 @@ class DiskCache {
   std::uintmax_t limit_;
 };
 
-/// The bytes under `key` in the user's cache, else those of `compile`, which are then stored. It counts and
-/// logs both cases.
+/// The bytes under `key` in the user's cache, else those of `compile`, which are then stored.
+/// It counts and logs both cases.
 std::string find_or_compile(const support::Digest& key, std::string_view name,
                             const std::function<std::string()>& compile);
 

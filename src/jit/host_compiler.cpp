@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <cerrno>
 #include <sstream>
 #include <system_error>
@@ -11,6 +12,7 @@
 #include "jit/diagnostics.hpp"
 #include "jit/disk_cache.hpp"
 #include "jit/host_machine.hpp"
+#include "jit/work_folder.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -19,7 +21,18 @@ namespace {
 
 using Command = std::vector<std::string>;
 
+constexpr const char* division_text =
+#include "embedded/jit/division_check.cuh.inc"
+    ;
+
 constexpr const char* remedy = "install g++ or clang++, or set FUSEVEC_CXX to the path of a C++ compiler";
+
+// A compiler that knows these works out calls on constants, rewrites powers, and joins a sine with a cosine.
+// Each would give other bits than the library gives in another kernel.
+constexpr std::array inexact_functions{
+    "exp",   "exp2",  "exp10", "expm1", "log",  "log2", "log10",  "log1p",  "pow",   "cbrt",
+    "hypot", "sin",   "cos",   "tan",   "asin", "acos", "atan",   "atan2",  "sinh",  "cosh",
+    "tanh",  "asinh", "acosh", "atanh", "erf",  "erfc", "tgamma", "lgamma", "sincos"};
 
 // A program, or as build tools allow, a program and its first arguments: "ccache g++".
 Command parse_command(const char* variable, const std::string& value) {
@@ -73,32 +86,42 @@ Command arguments_for(const HostOptions& options) {
                 "-fno-math-errno",
                 "-fno-stack-protector"};
   words.push_back(fmt::format("-DFUSEVEC_VECTOR_MATH={}", vector_math_level()));
-  // g++ would join a sine and a cosine into one call, which has no vector version.
-  append(words, {"-fno-builtin-sin", "-fno-builtin-sinf", "-fno-builtin-cos", "-fno-builtin-cosf"});
+  for (const std::string name : inexact_functions)
+    append(words, {"-fno-builtin-" + name, "-fno-builtin-" + name + "f"});
   words.emplace_back(options.optimize ? "-O3" : "-O0");
   if (options.optimize) append(words, native_flags());
   // Not -ffast-math: it assumes that there is no NaN, and links code that flushes the process's subnormals.
   append(words, options.fast_math ? Command{"-ffp-contract=fast", "-freciprocal-math"}
                                   : Command{"-ffp-contract=off"});
+  if (options.on_bad_division != nullptr)
+    append(words, {"-fwrapv", "-fsanitize=integer-divide-by-zero,signed-integer-overflow"});
   append(words, options.flags);
 
   // Source that comes from stdin is not quoted in diagnostics. Leaving out libstdc++ halves the link.
-  append(words, {"-x", "c++", "-", "-nodefaultlibs"});
-  if (vector_math_level() > 0) words.emplace_back("-lmvec");
-  append(words, {"-lm", "-lc", "-lgcc"});
+  append(words, {"-x", "c++", "-", "-nodefaultlibs", "-lm", "-lc", "-lgcc"});
   return words;
+}
+
+// A compiler finds its assembler and linker on PATH, which a service may have cleared. Its own temporary
+// files go where they are removed with ours.
+Command settings_for(const Command& command, const std::filesystem::path& folder) {
+  const std::string path = support::environment("PATH");
+  const std::filesystem::path own_folder = std::filesystem::absolute(command[0]).parent_path();
+  return {
+      fmt::format("PATH={}{}{}:{}", path, path.empty() ? "" : ":", own_folder.string(), support::system_path),
+      "TMPDIR=" + folder.string()};
 }
 
 bool is_clang(Command command, const std::filesystem::path& folder) {
   const auto version = folder / "version.txt";
   command.emplace_back("--version");
-  support::run_program(command, "/dev/null", version);
+  support::run_program(command, "/dev/null", version, settings_for(command, folder));
   return support::read_file(version).value_or("").find("clang") != std::string::npos;
 }
 
 std::string run_compiler(Command command, const HostOptions& options, std::string_view text,
                          std::string_view name) try {
-  const support::TemporaryFolder folder;
+  const WorkFolder folder;
   const auto source = folder.path() / "kernel.cpp";
   const auto library = folder.path() / "kernel.so";
   const auto output = folder.path() / "output.txt";
@@ -112,7 +135,7 @@ std::string run_compiler(Command command, const HostOptions& options, std::strin
   append(command, arguments_for(options));
   append(command, family_flags);
   append(command, {"-o", library.string()});
-  const int status = support::run_program(command, source, output);
+  const int status = support::run_program(command, source, output, settings_for(command, folder.path()));
   std::optional<std::string> image = support::read_file(library);
   if (status == 0 && image && !image->empty()) return std::move(*image);
 
@@ -133,8 +156,9 @@ std::string run_compiler(Command command, const HostOptions& options, std::strin
 
 }  // namespace
 
-std::shared_ptr<const SharedObject> compile_for_host(std::string_view text, const HostOptions& options,
+std::shared_ptr<const SharedObject> compile_for_host(std::string_view source, const HostOptions& options,
                                                      std::string_view name) {
+  const std::string text = (options.on_bad_division != nullptr ? division_text : "") + std::string(source);
   const Command compiler = find_compiler();
   Command command = compiler;
   for (const Command& words : {arguments_for(options), options.gcc_flags, options.clang_flags})
@@ -149,7 +173,10 @@ std::shared_ptr<const SharedObject> compile_for_host(std::string_view text, cons
     fresh = std::make_shared<const SharedObject>(bytes);
     return bytes;
   });
-  return fresh ? fresh : std::make_shared<const SharedObject>(image);
+  if (!fresh) fresh = std::make_shared<const SharedObject>(image);
+  if (void* hook = fresh->symbol("fusevec_bad_division"))
+    *static_cast<decltype(HostOptions::on_bad_division)*>(hook) = options.on_bad_division;
+  return fresh;
 }
 
 }  // namespace fusevec::jit

@@ -9,16 +9,21 @@
 
 namespace fusevec::jit {
 
+/// What `HostOptions::on_bad_division` is called for, as words for a message.
+inline constexpr const char* bad_division = "divides an integer by 0, or the lowest one by -1";
+
 struct HostOptions {
   bool optimize = true;  ///< -O3 for this very CPU, else -O0. Neither contracts unless `fast_math` is set.
   bool fast_math = false;
+  /// If set, signed arithmetic wraps, and a division that would trap calls this, which must not return.
+  void (*on_bad_division)(const char* file, unsigned line) = nullptr;
   std::vector<std::string> flags;                   ///< After the library's own, so they override those.
   std::vector<std::string> gcc_flags, clang_flags;  ///< Likewise, for that family of compilers only.
 };
 
-/// Builds C++17 `text`, or finds it in the disk cache, and loads it. Only libc and libm are linked, and only
-/// symbols marked with default visibility can be looked up. `name` is for the log. Throws CompileError.
-std::shared_ptr<const SharedObject> compile_for_host(std::string_view text, const HostOptions& options,
+/// Builds C++17 `source`, or finds it in the disk cache, and loads it. Only libc and libm are linked, and
+/// only symbols marked with default visibility can be looked up. `name` is for the log. Throws CompileError.
+std::shared_ptr<const SharedObject> compile_for_host(std::string_view source, const HostOptions& options,
                                                      std::string_view name);
 
 }  // namespace fusevec::jit

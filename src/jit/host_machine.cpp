@@ -1,11 +1,11 @@
 #include "jit/host_machine.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include <array>
-#include <cstdio>
 #include <utility>
 
 #if defined(__x86_64__)
@@ -57,8 +57,10 @@ std::vector<std::string> native_flags() {
 
 int vector_math_level() {
 #if defined(__x86_64__)
-  int minor = 0;
-  if (std::sscanf(c_library().c_str(), "glibc 2.%d", &minor) == 1 && minor >= 22) return minor >= 35 ? 2 : 1;
+  // A compiler with a C library of its own, such as conda's, may have an older libmvec or none. So kernels
+  // do not link it: they find its functions in the process.
+  static void* const library = ::dlopen("libmvec.so.1", RTLD_NOW | RTLD_GLOBAL);
+  if (library != nullptr) return ::dlsym(library, "_ZGVbN2v_erf") != nullptr ? 2 : 1;
 #endif
   return 0;
 }

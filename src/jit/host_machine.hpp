@@ -13,7 +13,7 @@ const std::string& machine_identity();
 /// The flags that optimise for this very CPU.
 std::vector<std::string> native_flags();
 
-/// 0 without libmvec, 1 with its original functions, 2 with those of glibc 2.35.
+/// Loads libmvec for kernels to call. 0 without it, 1 with its first functions, 2 with glibc 2.35's.
 int vector_math_level();
 
 }  // namespace fusevec::jit

@@ -11,6 +11,7 @@
 #include "fusevec/errors.hpp"
 #include "jit/diagnostics.hpp"
 #include "jit/disk_cache.hpp"
+#include "jit/toolkit.hpp"
 #include "support/files.hpp"
 
 namespace fusevec::jit {
@@ -43,23 +44,10 @@ struct Library {
   }
 };
 
-// The loader's own search comes first, then the toolkit of the build, then the usual places of toolkits.
-void* open_library(const std::string& file) {
-  std::vector<std::filesystem::path> folders{"", FUSEVEC_CUDA_LIBRARY_DIR};
-  for (const std::string& root : {support::environment("CUDA_HOME"), support::environment("CUDA_PATH"),
-                                  std::string("/usr/local/cuda")}) {
-    if (!root.empty()) folders.insert(folders.end(), {root + "/lib64", root + "/lib"});
-  }
-  for (const std::filesystem::path& folder : folders) {
-    if (void* handle = ::dlopen((folder / file).c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
-  }
-  return nullptr;
-}
-
 Library load_library() {
   Library library;
-  const std::string file = fmt::format("libnvrtc.so.{}", FUSEVEC_CUDA_MAJOR);
-  void* handle = open_library(file);
+  const std::string file = toolkit_file("nvrtc");
+  void* handle = open_from_toolkit(file);
   bool complete = handle != nullptr;
 #define FUSEVEC_RESOLVE(name)                                                               \
   if (complete) library.name = reinterpret_cast<decltype(&::name)>(::dlsym(handle, #name)); \

@@ -10,6 +10,7 @@
 
 #include "fusevec/errors.hpp"
 #include "support/files.hpp"
+#include "support/fork.hpp"
 
 namespace fusevec::jit {
 namespace {
@@ -37,7 +38,10 @@ SharedObject::SharedObject(std::string_view image) {
   if (handle_ == nullptr) throw CompileError(fmt::format("cannot load a compiled kernel: {}", ::dlerror()));
 }
 
-SharedObject::~SharedObject() { ::dlclose(handle_); }
+SharedObject::~SharedObject() {
+  const support::ForkDelay delay;
+  ::dlclose(handle_);
+}
 
 void* SharedObject::symbol(const char* name) const { return ::dlsym(handle_, name); }
 

@@ -6,6 +6,9 @@
 
 #include "graph/draft.hpp"
 #include "ops/complex.hpp"
+#include "ops/derivatives.hpp"
+#include "ops/power.hpp"
+#include "ops/shapes.hpp"
 
 namespace fusevec::detail {
 
@@ -20,6 +23,17 @@ void require_applies(Op op, Type type) {
   throw ValueError(fmt::format("{} does not take {}; cast the operands to {} type",
                                display_name(info(op).name), info(type).name,
                                is_float(type) ? "an integer" : "a floating"));
+}
+
+/// Before `op` is rewritten to other operations, so that a mismatch of lengths is reported under its name.
+void match_arrays(Op op, std::initializer_list<Ref*> operands) {
+  Fields all;
+  for (const Ref* operand : operands) all.push_back(*operand);
+  const std::optional<Length> common = common_length(all, info(op).name);
+  for (Ref* operand : operands) {
+    if (common && is_array(*operand))
+      *operand = with_shape_of(make_broadcast(*operand, *common, info(op).name), node(*operand));
+  }
 }
 
 /// The sum of two doubles, moved to its odd neighbour if it is inexact, so that it can be rounded again.
@@ -61,20 +75,26 @@ Ref apply(Op op, Ref a) {
   if (is_half(type)) return narrow(apply(op, widen(std::move(a))), type);
   if (!is_float(type)) {
     if (op == Op::BitNot && type == Type::Bool) return negation(std::move(a));
-    if (op >= Op::Floor && op <= Op::Rint) return a;
-    if (op >= Op::IsNan && op <= Op::SignBit) return operation(op, convert(std::move(a), Type::F32));
+    if (is_any(op, {Op::Floor, Op::Ceil, Op::Trunc, Op::Round, Op::Rint})) return a;
+    if (is_any(op, {Op::IsNan, Op::IsInf, Op::IsFinite, Op::SignBit}))
+      return operation(op, convert(std::move(a), Type::F32));
   }
   require_applies(op, type);
   return operation(op, std::move(a));
 }
 
 Ref apply(Op op, Ref a, Ref b) {
+  broadcast_each(info(op).name, a, b);
   if (op == Op::And || op == Op::Or)
     return operation(op, cast(std::move(a), Type::Bool), cast(std::move(b), Type::Bool));
   const Type type = type_of(a);
+  if (op == Op::Pow) {
+    if (Ref power = whole_power(a, b)) return power;
+  }
+  if (is_complex(type) || op == Op::NextAfter) match_arrays(op, {&a, &b});
   if (is_complex(type)) return complex_operation(op, a, b);
   if (is_half(type)) {
-    if (op == Op::NextAfter) return next_half(a, b);
+    if (op == Op::NextAfter) return differentiated_as(next_half(a, b), a);
     // F32 has more than twice the digits, so rounding twice gives what rounding once would.
     Ref result = apply(op, widen(std::move(a)), widen(std::move(b)));
     return op == Op::MakeComplex ? result : narrow(std::move(result), type);
@@ -84,11 +104,14 @@ Ref apply(Op op, Ref a, Ref b) {
 }
 
 Ref apply(Op op, Ref a, Ref b, Ref c) {
-  if (op == Op::Select) return choose(cast(std::move(a), Type::Bool), std::move(b), std::move(c));
+  broadcast_each(info(op).name, a, b, c);
+  if (op == Op::Select) return as_choice(choose(cast(std::move(a), Type::Bool), std::move(b), std::move(c)));
   const Type type = type_of(c);
+  if (is_half(type)) match_arrays(op, {&a, &b, &c});
   if (is_complex(type)) return apply(Op::Add, apply(Op::Multiply, std::move(a), std::move(b)), std::move(c));
   if (is_half(type)) {
-    return cast(sum_rounded_to_odd(cast(a, Type::F64) * cast(b, Type::F64), cast(c, Type::F64)), type);
+    const Ref product = cast(a, Type::F64) * cast(b, Type::F64), addend = cast(c, Type::F64);
+    return cast(differentiated_as(sum_rounded_to_odd(product, addend), product + addend), type);
   }
   require_applies(op, type);
   return operation(op, std::move(a), std::move(b), std::move(c));
@@ -100,6 +123,11 @@ Ref conjugate(Ref a) {
 }
 
 Ref compare(Op op, Fields a, Fields b) {
+  const std::size_t count = a.size();
+  a = joined(std::move(a), b);
+  broadcast_shapes(a, info(op).name);
+  b = part(a, count, count);
+  a.resize(count);
   Ref result = apply(op, a.back(), b.back());
   for (std::size_t i = a.size() - 1; i-- > 0;) {
     if (op == Op::Equal || op == Op::NotEqual) {
@@ -114,8 +142,15 @@ Ref compare(Op op, Fields a, Fields b) {
 
 Fields zip(Fields fields) {
   check_record(fields);
-  const std::optional<Length> common = common_length(fields, "zip");
-  return common ? broadcast(std::move(fields), *common, "zip") : fields;
+  if (std::any_of(fields.begin(), fields.end(), is_array)) conform_shaped(fields, "zip");
+  return fields;
+}
+
+Fields named(Fields x, std::string_view name) {
+  for (std::size_t k = 0; k < x.size(); ++k)
+    x[k] = with_name(
+        x[k], std::make_shared<const std::string>(x.size() == 1 ? name : fmt::format("{}.{}", name, k)));
+  return x;
 }
 
 Fields map(Fields arguments, Callable f) {

@@ -4,6 +4,15 @@ namespace fusevec::detail {
 
 using namespace ops;
 
+namespace {
+
+/// 2 where `risky`, else 1. A line is worked at half scale if it spans more than the largest number.
+Ref line_scale(const Ref& risky, const Ref& like) {
+  return choose(risky, real_like(2, like), real_like(1, like));
+}
+
+}  // namespace
+
 Fields full(Ref n, Fields value) {
   check_record(value);
   return broadcast(std::move(value), checked_length(n, "full"), "full");
@@ -13,10 +22,19 @@ Ref iota(Ref n) { return make_position(checked_length(n, "iota")); }
 
 Ref sequence(Ref n, Ref start, Ref step) {
   const Type type = type_of(start);
+  if (is_complex(type)) {
+    const auto line = [&](Op part) { return sequence(n, operation(part, start), operation(part, step)); };
+    return operation(Op::MakeComplex, line(Op::Real), line(Op::Imag));
+  }
   // A 16-bit float cannot count far, so it is rounded once, at the end.
   start = widen(std::move(start));
+  step = widen(std::move(step));
   const Ref position = cast(make_position(checked_length(n, "sequence")), type_of(start));
-  return cast(apply(Op::Add, start, apply(Op::Multiply, position, widen(std::move(step)))), type);
+  if (!is_float(type)) return start + position * step;
+  const Ref large = real_like(0x1p64, start);
+  const Ref scale =
+      line_scale(below(large, smaller(operation(Op::Abs, start), operation(Op::Abs, step))), start);
+  return cast((start / scale + position * (step / scale)) * scale, type);
 }
 
 Ref linspace(Ref first, Ref last, Ref n) {
@@ -28,9 +46,12 @@ Ref linspace(Ref first, Ref last, Ref n) {
   const Length length = checked_length(n, "linspace");
   const Ref position = make_position(length);
   const Ref steps = larger(length_value(length) - integer_literal(1), integer_literal(1));
-  const Ref start = cast(first, Type::F64);
-  const Ref step = (cast(last, Type::F64) - start) / convert(steps, Type::F64);
-  return choose(equals(position, steps), last, cast(convert(position, Type::F64) * step + start, type));
+  const Ref from = cast(first, Type::F64);
+  const Ref to = cast(last, Type::F64);
+  const Ref scale = line_scale(operation(Op::IsInf, to - from), from);
+  const Ref step = (to / scale - from / scale) / convert(steps, Type::F64);
+  const Ref value = (convert(position, Type::F64) * step + from / scale) * scale;
+  return choose(equals(position, steps), last, cast(value, type));
 }
 
 Fields tabulate(Ref n, Callable f) {

@@ -11,9 +11,9 @@ namespace {
 
 /// Runs a loop whose state is the user's fields after a counter, which starts at `start`.
 Fields counted_loop(const Trace& trace, const Ref& start, const Ref& counter, const Fields& init,
-                    const Fields& state, Ref condition, const Fields& next) {
+                    const Fields& state, Ref condition, const Fields& next, std::string_view name) {
   const Fields results = make_loop(trace, joined({start}, init), joined({counter}, state),
-                                   std::move(condition), joined({counter + integer_literal(1)}, next));
+                                   std::move(condition), joined({counter + integer_literal(1)}, next), name);
   return part(results, 1, init.size());
 }
 
@@ -27,7 +27,8 @@ Fields fold(Ref begin, Ref end, Fields init, Callable f) {
   const Ref index = trace.parameter(
       Type::I64, first.low < last.high ? Interval{first.low, last.high - 1} : Interval{0, -1});
   const Fields state = trace.parameters(init);
-  return counted_loop(trace, begin, index, init, state, below(index, end), call(f, joined(state, {index})));
+  return counted_loop(trace, begin, index, init, state, below(index, end), call(f, joined(state, {index})),
+                      "fold");
 }
 
 Fields while_loop(Fields init, Callable condition, Callable body, Index max_steps) {
@@ -42,7 +43,7 @@ Fields while_loop(Fields init, Callable condition, Callable body, Index max_step
   const Ref allowed = below(steps, limit);
   Ref again = and_then(call(condition, state).front(),
                        make_check(allowed, allowed, limit, zero, FaultKind::LoopSteps));
-  return counted_loop(trace, zero, steps, init, state, std::move(again), call(body, state));
+  return counted_loop(trace, zero, steps, init, state, std::move(again), call(body, state), "while_loop");
 }
 
 }  // namespace fusevec::detail

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "ops/shapes.hpp"
+
 namespace fusevec {
 
 ops::Rows ops::rows_of(const Length& length, const Ref& width, std::string_view name) {
@@ -23,6 +25,13 @@ ops::Rows ops::rows_of(const Length& length, const Ref& width, std::string_view 
   return {bounded_length(guarded(n / positive, ok, width, n, FaultKind::RowWidth),
                          length.bound / known.value_or(1), length.inherited),
           make_check(positive, ok, width, n, FaultKind::RowWidth)};
+}
+
+bool ops::shape_as_rows(Fields& x, const Rows& rows) {
+  const std::optional<Index> width = host_integer(rows.width);
+  if (!width || rows.count.device || rows.count.bound == 0) return false;
+  x = with_shape(std::move(x), {rows.count.bound, *width});
+  return true;
 }
 
 namespace detail {
@@ -57,10 +66,12 @@ Fields column(Fields x, Index width, Index number) {
 Fields transpose(Fields x, Index width) {
   const Length length = conform(x, "transpose");
   const Ref stride = integer_argument(width);
-  const Ref rows = length_value(rows_of(length, stride, "transpose").count);
+  const Rows layout = rows_of(length, stride, "transpose");
+  if (shape_as_rows(x, layout)) return flatten(transpose(std::move(x)));
+  const Ref rows = length_value(layout.count);
   const Ref position = make_position(bounded_length(rows * stride, length.bound, length.inherited));
   const Ref height = larger(rows, integer_literal(1));
-  return read(std::move(x), position % height * stride + position / height, bool_literal(true), Once);
+  return read(std::move(x), position % height * stride + position / height, bool_literal(true), AtMostOnce);
 }
 
 }  // namespace detail

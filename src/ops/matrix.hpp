@@ -11,5 +11,7 @@ struct Rows {
 };
 
 Rows rows_of(const Length& length, const Ref& width, std::string_view name);
+/// Gives `x` the shape of those rows, if it has elements and the host knows how many rows there are.
+bool shape_as_rows(Fields& x, const Rows& rows);
 
 }  // namespace fusevec::ops

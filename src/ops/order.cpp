@@ -16,6 +16,18 @@ Order::Order(const detail::Ordering& ordering, const Fields& like, std::string_v
   }
 }
 
+std::optional<FieldOrder> Order::by_fields(const Fields& like) const {
+  if (!less_) {
+    FieldOrder all;
+    for (std::size_t field = 0; field < like.size(); ++field) all.steps.push_back({field, descending_});
+    return all;
+  }
+  const Trace trace;
+  const Fields a = trace.parameters(like), b = trace.parameters(like);
+  std::optional<FieldOrder> found = recognise_order(call(less_, joined(a, b)).front(), a, b);
+  return found && !found->holds_for_ties ? found : std::nullopt;
+}
+
 Ref Order::before(const Fields& a, const Fields& b) const {
   if (less_) return call_at_each(less_, a, b, name_).front();
   return lexicographic(a, b, [this](const Ref& x, const Ref& y) {

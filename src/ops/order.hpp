@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph/field_order.hpp"
 #include "ops/record.hpp"
 
 namespace fusevec::ops {
@@ -11,7 +12,8 @@ class Order {
 
   /// Lexicographic, with NaN last and equal zeros, in either direction.
   bool built_in() const { return !less_; }
-  bool descending() const { return descending_; }
+  /// The fields that it goes by, if it is built in or a comparator does no more than compare them in turn.
+  std::optional<FieldOrder> by_fields(const Fields& like) const;
   /// Whether `a` comes before `b`; each is single values or arrays.
   Ref before(const Fields& a, const Fields& b) const;
 

@@ -1,8 +1,8 @@
 // Reductions of masks.
 
 #include "graph/monoid.hpp"
-#include "ops/operator.hpp"
 #include "ops/order.hpp"
+#include "ops/reducer.hpp"
 
 namespace fusevec::detail {
 
@@ -19,7 +19,25 @@ Ref descents(Fields x, const Ordering& ordering, std::string_view name) {
   return order.built_in() ? falls : and_then(negation(is_first(length)), falls);
 }
 
+/// Reduces the mask as integers, which vectorise better than bools.
+Ref reduced_along(Op op, Ref mask, Over over, std::string_view name) {
+  Fields own{std::move(mask)};
+  const Reducer reducer(own, over, name);
+  return reducer.finish(
+      reducer.by(op, convert(own.front(), op == Op::Add ? counter_type(reducer.count()) : Type::U8)));
+}
+
 }  // namespace
+
+Ref count(Ref mask, Over over) {
+  return convert(reduced_along(Op::Add, std::move(mask), over, "count"), Type::I64);
+}
+Ref any(Ref mask, Over over) {
+  return convert(reduced_along(Op::BitOr, std::move(mask), over, "any"), Type::Bool);
+}
+Ref all(Ref mask, Over over) {
+  return convert(reduced_along(Op::BitAnd, std::move(mask), over, "all"), Type::Bool);
+}
 
 Ref count(Ref mask) { return make_count(std::move(mask)); }
 Ref any(Ref mask) { return reduce_by(Op::BitOr, std::move(mask), "any"); }

@@ -1,5 +1,4 @@
-// Random numbers from Philox4x32-10. A block holds four 32-bit draws or two 64-bit ones, in order of
-// position.
+// Random numbers from Philox4x32-10. A block holds the draws of four positions, or two of 64 bits.
 
 #include <fmt/core.h>
 
@@ -7,6 +6,7 @@
 
 #include "ops/elementwise.hpp"
 #include "ops/series.hpp"
+#include "ops/shapes.hpp"
 
 namespace fusevec::detail {
 
@@ -179,10 +179,12 @@ Ref random_integers(RandomStream stream, Ref n, Ref low, Ref high) {
 }
 
 Ref draw_uniform(RandomStream stream, Type type, Ref i, Ref j) {
+  broadcast_each("uniform", i, j);
   return uniform_at(sequence_of(stream, i), convert(std::move(j), Type::I64), type);
 }
 
 Ref draw_normal(RandomStream stream, Type type, Ref i, Ref j) {
+  broadcast_each("normal", i, j);
   return convert(normal_at(sequence_of(stream, i), convert(std::move(j), Type::I64), working_type(type)),
                  type);
 }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "ops/record.hpp"
+#include "fusevec/detail/keys.hpp"
+#include "ops/ranks.hpp"
+#include "ops/shapes.hpp"
 
 namespace fusevec::detail {
 
@@ -10,16 +12,10 @@ using namespace ops;
 
 namespace {
 
-Fields view(Fields x, const Ref& offset, const Ref& stride, const Length& length) {
-  return for_fields(std::move(x),
-                    [&](Ref field) { return make_view(std::move(field), offset, stride, length); });
-}
-
 /// The length as a divisor. An empty array divides nothing, so any will do.
 Ref divisor(const Length& length) { return larger(length_value(length), integer_literal(1)); }
 
-/// Throws unless some length within the bound, and some value of an end that the host does not know, would
-/// do.
+/// Throws unless it would do for some length within the bound, and some value of an unknown end.
 void check_slice(std::optional<Index> begin, std::optional<Index> end, const Length& length) {
   const Index first = begin.value_or(0);
   const Index last = end.value_or(length.bound);
@@ -40,9 +36,9 @@ Fields gather(Fields x, Ref indices) {
   const Ref limit = length_value(length);
   // A few elements of a costly array are cheaper to compute on demand than all of it is to store.
   const bool few = is_array(index) && length_of(index).bound <= length.bound / 4;
-  return for_fields(read(std::move(x), index, ok, few ? Once : 0), [&](Ref field) {
-    return make_check(std::move(field), ok, index, limit, FaultKind::ReadIndex);
-  });
+  return for_fields(
+      or_selected_element(read(x, index, ok, few ? AtMostOnce : 0), x, index, ok),
+      [&](Ref field) { return make_check(std::move(field), ok, index, limit, FaultKind::ReadIndex); });
 }
 
 Fields slice(Fields x, Ref begin, Ref end, Index step) {
@@ -67,48 +63,39 @@ Fields slice(Fields x, Ref begin, Ref end, Index step) {
   const Length size = bounded_length(count, most, length.inherited && !last);
 
   const Ref stride = step == 1 ? integer_literal(1) : integer_argument(step);
-  return for_fields(std::move(x), [&](Ref field) {
-    if (step == 1 && first && !size.device && node(field).shape.kind == Kind::Buffer) {
+  const auto cut = [&](Ref field) {
+    if (step == 1 && first && !size.device && node(field).header.kind == Kind::Buffer) {
       return make_buffer_slice(field, *first, size.bound);
     }
     return make_view(std::move(field), begin, stride, size);
-  });
+  };
+  return last ? or_selected_head(for_fields(x, cut), x, *last, cut) : for_fields(std::move(x), cut);
+}
+
+Fields head(Fields x, Index count) {
+  if (count < 0) throw ShapeError(fmt::format("head: the count {} is negative; pass zero or more", count));
+  const Form form = conform_shaped(x, "head");
+  if (form.rank() == 1 && !form.length.device)
+    return slice(std::move(x), integer_literal(0), integer_argument(std::min(count, form.length.bound)), 1);
+  const Form result = with_rows(at_most_of(form.rows(), count), form.extents, "head");
+  const auto cut = [&](Ref field) {
+    return make_view(std::move(field), integer_literal(0), integer_literal(1), result.length);
+  };
+  const Fields plain = for_fields(x, cut);
+  return with_shape(form.rank() == 1 ? or_selected_head(plain, x, count, cut) : plain, result.extents);
 }
 
 Fields reverse(Fields x) {
-  const Length length = conform(x, "reverse");
-  return view(std::move(x), length_value(length) - integer_literal(1), integer_literal(-1), length);
-}
-
-Fields concat(std::vector<Fields> parts) {
-  if (parts.empty()) throw ValueError("concat: there are no arrays to join; pass at least one");
-  std::vector<Length> ends{conform(parts.front(), "concat")};
-  if (parts.size() == 1) return std::move(parts.front());
-  for (std::size_t i = 1; i < parts.size(); ++i) {
-    ends.push_back(add_lengths(ends.back(), conform(parts[i], "concat"), "concat"));
-  }
-  // Each element of a fused concat tests every part, so many parts are written one after another instead.
-  constexpr std::size_t most_fused_parts = 16;
-  Fields result;
-  if (parts.size() > most_fused_parts && !ends.back().device) {
-    for (const Ref& field : parts.front()) result.push_back(make_undefined(type_of(field), ends.back()));
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      result = overwrite(std::move(result), i == 0 ? 0 : ends[i - 1].bound, std::move(parts[i]));
-    }
-    return result;
-  }
-  const Ref position = make_position(ends.back());
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const Ref local = i == 0 ? position : position - length_value(ends[i - 1]);
-    const Ref inside = in_range(local, length(parts[i].front()));
-    Fields piece = read(std::move(parts[i]), local, inside, Once);
-    result = i == 0 ? std::move(piece) : choose(inside, std::move(piece), result);
-  }
-  return result;
+  const Form form = conform_shaped(x, "reverse");
+  const Ref last = length_value(form.length) - integer_literal(1), back = integer_literal(-1);
+  return with_shape(
+      for_fields(std::move(x),
+                 [&](Ref field) { return make_view(std::move(field), last, back, form.length); }),
+      form.extents);
 }
 
 Fields repeat(Fields x, Index times) {
-  const Ref position = make_position(multiply_length(conform(x, "repeat"), times, "repeat"));
+  const Ref position = make_position(multiply_length(conform_flat(x, "repeat"), times, "repeat"));
   return read(std::move(x), position / integer_argument(std::max(times, Index{1})), bool_literal(true));
 }
 
@@ -124,14 +111,16 @@ Fields shift(Fields x, Index by, Fields fill) {
   if (by == -1) return choose(is_last(length), std::move(fill), neighbours(std::move(x), true));
   const Ref source = make_position(length) - integer_argument(std::clamp(by, -max_length, max_length));
   const Ref inside = in_range(source, length_value(length));
-  return choose(inside, read(std::move(x), source, inside, Once), fill);
+  return choose(inside, read(std::move(x), source, inside, AtMostOnce), fill);
 }
 
 Fields rotate(Fields x, Index by) {
-  const Length length = conform(x, "rotate");
+  const auto [extents, length] = conform_shaped(x, "rotate");
   const Ref n = divisor(length);
   const Ref source = make_position(length) + (integer_argument(by) % n + n) % n;
-  return read(std::move(x), choose(below(source, n), source, source - n), bool_literal(true), Once);
+  return with_shape(
+      read(std::move(x), choose(below(source, n), source, source - n), bool_literal(true), AtMostOnce),
+      extents);
 }
 
 Fields adjacent_difference(Fields x, Callable op) {

@@ -2,6 +2,7 @@
 
 #include "ops/runs.hpp"
 
+#include "fusevec/detail/keys.hpp"
 #include "ops/operator.hpp"
 
 namespace fusevec {
@@ -68,6 +69,16 @@ std::pair<Fields, Ref> run_lengths(Fields x, Callable equal) {
   const auto [values, counts] =
       reduce_runs(x, {integer_literal(1, counter)}, length, Operator(Op::Add, counter, "run_lengths"), equal);
   return {values, convert(counts.front(), Type::I64)};
+}
+
+Ref run_offsets(Fields keys, Callable equal) {
+  const Length length = conform(keys, "run_offsets");
+  // One more position stands for the end.
+  const Ref n = length_value(length),
+            position = make_position(add_lengths(length, {.bound = 1}, "run_offsets"));
+  const Ref inside = below(position, n);
+  return nonzero(negation(inside) |
+                 make_read(run_heads(keys, length, equal, "run_offsets"), position, inside, AtMostOnce));
 }
 
 }  // namespace detail

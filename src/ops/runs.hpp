@@ -4,8 +4,7 @@
 
 namespace fusevec::ops {
 
-/// True at the first, or the last, element of each run of adjacent equal keys. With no `equal`, keys compare
-/// by ==.
+/// True at the first, or the last, element of each run of equal keys. With no `equal`, it uses ==.
 Ref run_heads(const Fields& keys, const Length& length, Callable equal, std::string_view name);
 Ref run_tails(const Fields& keys, const Length& length, Callable equal, std::string_view name);
 

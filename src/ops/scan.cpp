@@ -12,6 +12,13 @@ Fields inclusive_scan(Fields x, Callable op) {
   return combine.elements_of(scan_by(combine.monoid(), combine.state_of(x), length, name).inclusive);
 }
 
+Fields inclusive_scan_from(Fields x, Fields init, Callable op) {
+  constexpr std::string_view name = "inclusive_scan";
+  const Length length = conform(x, name);
+  const Operator combine(op, x, name);
+  return combine.after(init, scan_by(combine.monoid(), combine.state_of(x), length, name).inclusive);
+}
+
 Fields exclusive_scan(Fields x, Fields init, Callable op) {
   constexpr std::string_view name = "exclusive_scan";
   const Length length = conform(x, name);
@@ -30,8 +37,8 @@ Fields exclusive_scan_by_key(Fields keys, Fields values, Fields init, Callable o
   const Length length = conform(keys, values, name);
   const Operator combine(op, values, name);
   const Ref heads = run_heads(keys, length, equal, name);
-  const Fields earlier = combine.elements_of(run_state(scan_runs(combine, heads, values, length).exclusive));
-  return choose(heads, init, combine(init, earlier));
+  const Fields earlier = run_state(scan_runs(combine, heads, values, length).exclusive);
+  return choose(heads, init, combine.after(init, earlier));
 }
 
 }  // namespace fusevec::detail

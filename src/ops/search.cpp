@@ -11,16 +11,26 @@ namespace {
 
 enum class Goal { LowerBound, UpperBound, Presence };
 
-// Whatever the order answers, the range shrinks and its middle stays inside the array.
-Ref bisect(const Fields& sorted, const Ref& n, const Fields& needle, const Order& order, bool upper) {
-  const Trace trace;
-  const Ref low = trace.parameter(Type::I64);
-  const Ref high = trace.parameter(Type::I64);
-  const Ref middle = shifted_right(low + high, 1);
-  const Fields element = read(sorted, middle, bool_literal(true));
-  const Ref to_right = upper ? negation(order.before(needle, element)) : order.before(element, needle);
-  const Fields next = choose(to_right, {middle + integer_literal(1), high}, {low, middle});
-  return make_loop(trace, {integer_literal(0), n}, {low, high}, below(low, high), next).front();
+// The steps depend on the length alone, so the searches of neighbouring needles go together, with no branch.
+// Whatever the order answers, the range shrinks and stays inside the array.
+Ref bisect(const Fields& sorted, const Length& length, const Fields& needle, const Order& order, bool upper,
+           std::string_view name) {
+  const Type type = counter_type(length);
+  const Ref zero = integer_literal(0, type), one = integer_literal(1, type),
+            n = convert(length_value(length), type);
+  const auto lies_after = [&](const Ref& position, const Ref& when) {
+    const Fields element = read(sorted, convert(position, Type::I64), when);
+    return upper ? negation(order.before(needle, element)) : order.before(element, needle);
+  };
+  const Ref first = [&] {
+    const Trace trace;
+    const Ref low = trace.parameter(type), count = trace.parameter(type), half = shifted_right(count, 1);
+    const Ref step = half & -convert(lies_after(low + half - one, bool_literal(true)), type);
+    return make_loop(trace, {zero, n}, {low, count}, below(one, count), {low + step, count - half}, name)
+        .front();
+  }();
+  const Ref some = below(zero, n);
+  return convert(first + convert(and_then(some, lies_after(first, some)), type), Type::I64);
 }
 
 Ref search(Fields sorted, Fields needles, const Ordering& ordering, Goal goal, std::string_view name) {
@@ -28,7 +38,7 @@ Ref search(Fields sorted, Fields needles, const Ordering& ordering, Goal goal, s
   const Order order(ordering, sorted, name);
   const Ref n = length_value(length);
   const auto find_one = [&](const Fields& needle) -> Fields {
-    const Ref position = bisect(sorted, n, needle, order, goal == Goal::UpperBound);
+    const Ref position = bisect(sorted, length, needle, order, goal == Goal::UpperBound, name);
     if (goal != Goal::Presence) return {within(position, {0, length.bound})};
     const Ref inside = below(position, n);
     return {and_then(inside, negation(order.before(needle, read(sorted, position, inside))))};

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "graph/arithmetic.hpp"
+#include "support/float_mode.hpp"
 
 namespace fusevec::ops {
 
@@ -14,6 +15,7 @@ namespace {
 /// The sum of coefficient(k) * z^k for k below `terms`.
 template <class Coefficient>
 Ref polynomial(const Ref& z, int terms, Coefficient coefficient) {
+  const support::DefaultFloatMode mode;
   Ref sum = real_literal(coefficient(terms - 1), type_of(z));
   for (int k = terms - 2; k >= 0; --k) sum = sum * z + real_literal(coefficient(k), type_of(z));
   return sum;

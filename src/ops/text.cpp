@@ -8,6 +8,7 @@
 #include "fusevec/errors.hpp"
 #include "graph/build.hpp"
 #include "graph/text_function.hpp"
+#include "ops/shapes.hpp"
 
 namespace fusevec::ops {
 namespace {
@@ -78,6 +79,15 @@ std::shared_ptr<const FunctionText> make_function(std::vector<std::string> names
 }
 
 Ref call_function(const std::shared_ptr<const FunctionText>& function, Fields arguments) {
+  // A span is a whole array, whatever its shape.
+  Fields each = arguments;
+  for (std::size_t k = 0; k < each.size(); ++k) {
+    if (function->parameters[k].span) each[k] = graph::bool_literal(false);
+  }
+  ops::broadcast_shapes(each, "a call of CUDA text");
+  for (std::size_t k = 0; k < each.size(); ++k) {
+    if (!function->parameters[k].span) arguments[k] = std::move(each[k]);
+  }
   return graph::make_call(function, std::move(arguments));
 }
 

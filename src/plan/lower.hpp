@@ -1,11 +1,18 @@
 #pragma once
 
-#include "plan/group.hpp"
-#include "plan/values.hpp"
+#include "plan/assign_slots.hpp"
 
 namespace fusevec::plan {
 
-/// Builds the step for group `number`, and its kernel if it has one. All later groups must have been lowered.
-Step lower(const Layout& layout, const Group& group, int number, Plan& plan);
+/// What the passes before lowering have decided.
+struct Layout {
+  const Program& program;
+  const Marks& marks;
+  const Groups& groups;
+  const Storage& storage;
+};
+
+/// Builds the step for one group, and its kernel if it has one. It needs no other group to have been lowered.
+Step lower(const Layout& layout, GroupId group, const Target& target);
 
 }  // namespace fusevec::plan

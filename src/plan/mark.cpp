@@ -1,177 +1,130 @@
 #include "plan/mark.hpp"
 
 #include <algorithm>
-#include <unordered_set>
+#include <set>
 
 namespace fusevec::plan {
 namespace {
 
-// Up to this much work per element, computing a value again is cheaper than a trip through memory.
+// Up to this much work for an element, computing a value again is cheaper than a trip through memory.
 constexpr int repeatable_work = 32;
-constexpr int repeatable_work_in_loop = 4;
-constexpr int loop_work = 64;
+// For a value that a loop or `repeat` reads again and again.
+constexpr int often_repeatable_work = 4;
+// An operation of this work, as `exp` has, is not run twice for one element in one kernel.
+constexpr int heavy_work = 8;
 // Past this size an expression gets a mark, which is where a kernel can be cut.
 constexpr int uncut_size = 128;
-// A loop apart from its guard would also run where its value is discarded, so only a chain too long to
-// compile is cut between the two.
 constexpr int uncut_guarded_depth = 4096;
 constexpr int saturated = 1 << 20;
 
-struct Use {
-  int readers = 0;
-  int work_limit = saturated;
-  bool in_memory = false;
-  bool by_array = false;
+/// Of a term with all that is inlined in it.
+struct Cost {
+  int work = 0, size = 0, depth = 0;
+  bool heavy = false;
+  bool loops = false;
+  bool rounds = false;  ///< Under `fast_math`, two kernels may then get different values.
 };
 
-bool is_free(const Program& program, const Term& term) {
-  const bool broadcast = term.kind() == Kind::Broadcast && program[term.operands[0]].domain == none;
-  return term.kind() <= Kind::Parameter || broadcast;
+Cost cost_of(const Program& program, const Marks& marks, const Table<TermId, Cost>& costs, const Term& term) {
+  const int work =
+      term.kind() == Kind::Operation ? graph::info(term.op()).cost : graph::info(term.kind()).work;
+  Cost cost{work, weight_of(term), 0, work >= heavy_work,
+            term.kind() == Kind::Loop || term.kind() == Kind::Call};
+  cost.rounds = term.kind() == Kind::Call ||
+                (term.kind() == Kind::Operation && graph::is_float(term.type()) &&
+                 !graph::is_any(term.op(), {Op::Select, Op::Cast, Op::BitCast, Op::Negate, Op::Abs}));
+  for (const TermId operand : term.operands) {
+    const Cost input = marks[operand].once() ? Cost{1, 1, -1} : costs[operand];
+    // In `x * exp(s)` the exponential is computed before the first element.
+    const bool hoisted = !term.is_single() && program[operand].is_single();
+    cost.work = std::min(saturated, cost.work + (hoisted ? 0 : input.work));
+    cost.size = std::min(saturated, cost.size + input.size);
+    cost.depth = std::max(cost.depth, input.depth + (term.open == 0 ? 1 : 0));
+    cost.heavy |= input.heavy && !hoisted;
+    cost.rounds |= input.rounds;
+    cost.loops |= marks[operand].loops;
+  }
+  return cost;
 }
 
-int work_of(const Term& term) {
-  switch (term.kind()) {
-    case Kind::Operation: return graph::info(static_cast<Op>(term.shape.detail)).cost;
-    case Kind::Loop: return loop_work;
-    case Kind::Call:
-    case Kind::Locate: return 16;
-    case Kind::Broadcast:
-    case Kind::Field:
-    case Kind::Position: return 0;
-    default: return 1;
-  }
+bool is_costly(const Cost& cost, const Use& use, bool hoisted) {
+  // `fold(0, n, 0, [&](auto s, auto j) { return s + y[j]; })` would compute `y` at each element's every step.
+  if (use.in_loop && cost.work > often_repeatable_work) return true;
+  // `y = shift(y, 1, 0) + shift(y, -1, 0)` in a loop would double its work at each step.
+  if ((use.is_shared() || use.gathered || hoisted) && cost.work > repeatable_work) return true;
+  // Stored, the text `f` of `where(m, reverse(f(x)), 0)` would also run where `m` leaves it out.
+  if (cost.loops) return false;
+  // As `e + shift(e, 1, 0)` would for `e = exp(x)`, and `repeat(1 / x, 768)`.
+  return (cost.heavy && use.other_positions > (use.is_shared() ? 0 : 1)) ||
+         (use.often && cost.work > often_repeatable_work);
 }
 
-void note_reader(const Program& program, const Term& reader, int operand, Role role, Use& use) {
-  ++use.readers;
-  use.by_array |= reader.walked != none || reader.open != 0;
-  use.in_memory |= role == Role::Stored || (role == Role::Base && !is_blank(program, program[operand]));
-  if (role != Role::Elsewhere || reader.kind() != Kind::Read) return;
-  if (reader.open != 0) {
-    use.work_limit = repeatable_work_in_loop;
-  } else if (reader.domain != none && (reader.shape.flags & graph::Once) == 0) {
-    use.work_limit = std::min(use.work_limit, repeatable_work);
-  }
+Once why_once(const Program& program, const Term& term, const Cost& cost, const Use& use, Mode mode) {
+  if (term.has(graph::Boundary) || is_boundary_field(program, term)) return Once::Boundary;
+  if (use.in_memory) return term.kind() == Kind::Buffer ? Once::No : Once::InMemory;
+  // The `s * s` in a fold over `s` has no value outside, and the loop itself has only Fields.
+  if (term.open != 0 || term.kind() == Kind::Loop) return Once::No;
+  // `full(n, 1)` and `iota(n)` cost less than a load, even unfused. An Afresh is there not to be stored.
+  if (term.has(graph::Leaf) || term.kind() == Kind::Afresh ||
+      (term.kind() == Kind::Broadcast && !program[term.source()].domain))
+    return Once::No;
+
+  // Every thread of `x * s` would compute the single value `s` for itself.
+  const bool hoisted = term.is_single() && use.by_array;
+  // Parted from its guard, the loop of `where(m, f(x), 0)` would also run where its value is discarded.
+  if (cost.loops && use.discardable && !hoisted)
+    return cost.depth > uncut_guarded_depth ? Once::TooDeep : Once::No;
+  if (is_costly(cost, use, hoisted)) return Once::Costly;
+  // All passes of `group_by(a * b - c)` must have the same keys, and those of `partition(x, a * b > c)` one
+  // mask.
+  if (mode.fast_math && cost.rounds && term.domain &&
+      (use.is_key || (use.is_shared() && !graph::is_float(term.type()) && !graph::is_complex(term.type()))))
+    return Once::Inexact;
+  // A sum of a thousand arrays needs places where `group` can cut it.
+  if (cost.size > uncut_size) return Once::TooLarge;
+  return mode.fuse || term.is_single() ? Once::No : Once::Unfused;
 }
 
-std::vector<Use> find_uses(const Program& program, std::vector<Mark>& marks) {
-  std::vector<Use> uses(program.size());
-  for (const Program::Root& root : program.roots) {
-    for (const int term : {root.term, root.length}) {
-      if (term != none) marks[term] = {.live = true, .root = true, .discardable = false};
-    }
-  }
-  // The host reads a length from memory to sort by it, or when the bound is no guide.
-  const auto expose_length = [&](int domain, bool exactly) {
-    if (domain == none) return;
-    const Domain& awaited = program.domains[exactly ? domain : bounding_domain(program.domains, domain)];
-    if (awaited.extent < (exactly ? Extent::Bounded : Extent::Loose)) return;
-    marks[awaited.length].live = uses[awaited.length].in_memory = true;
-    marks[awaited.length].discardable = false;
-  };
-
-  for (int t = program.size() - 1; t >= 0; --t) {
-    if (!marks[t].live) continue;
+/// What is reduced along lines that are too long for one kernel to go on with their totals.
+std::set<TermId> items_of_huge_lines(const Program& program, const Uses& uses) {
+  std::set<TermId> items;
+  for (const TermId t : program.terms.keys()) {
     const Term& term = program[t];
-    const bool passes_on = marks[t].discardable && !is_boundary(term.kind());
-    std::size_t k = 0;
-    for_each_input(program, term, [&](int operand, Role role) {
-      const bool discards =
-          role == Role::Same && k < term.operands.size() && (passes_on || may_discard(term, k));
-      Mark& mark = marks[operand];
-      mark.discardable = discards && (mark.discardable || !mark.live);
-      mark.feeds_loop |= term.kind() == Kind::Loop || (marks[t].feeds_loop && !is_boundary(term.kind()));
-      mark.live = true;
-      // x * x reads x once.
-      const auto earlier_end = term.operands.begin() + std::min<std::ptrdiff_t>(k++, 2);
-      if (std::find(term.operands.begin(), earlier_end, operand) == earlier_end || role != Role::Same) {
-        note_reader(program, term, operand, role, uses[operand]);
-      }
-    });
-    expose_length(term.walked, term.kind() == Kind::RadixSort || term.kind() == Kind::MergeSort);
-    expose_length(term.domain, false);
+    if (!uses[t].live || term.kind() != Kind::ReduceAlong || is_down_columns(program, term)) continue;
+    const Term& length = program[term.as<operands::Along>().length];
+    if (static_cast<graph::SizeClass>(length.header.detail) == graph::SizeClass::Huge)
+      items.insert(term.source());
   }
-  return uses;
-}
-
-bool reads_own_base(const Program& program, const std::vector<Mark>& marks, const Term& scatter) {
-  int base = scatter.operands[0];
-  if (!program[base].donated) return false;
-  std::vector<int> pending(scatter.operands.begin() + 1, scatter.operands.end());
-  std::unordered_set<int> seen;
-  while (!pending.empty()) {
-    const int t = pending.back();
-    pending.pop_back();
-    const bool same_memory =
-        program[t].kind() == Kind::Buffer && program[t].identity == program[base].identity;
-    if (same_memory || program[t].donated) return true;
-    // A term marked once may still share the scatter's kernel, unless it is a boundary.
-    if ((is_boundary(program[t].kind()) && !has_epilogue(program[t].kind())) || !marks[t].live) continue;
-    for (const int operand : program[t].operands) {
-      if (seen.insert(operand).second) pending.push_back(operand);
-    }
-  }
-  return false;
+  return items;
 }
 
 }  // namespace
 
-bool is_unit(const Program& program, const std::vector<Mark>& marks, int term) {
+bool is_unit(const Program& program, const Marks& marks, TermId term) {
   if (is_boundary_field(program, program[term])) return false;
-  const bool stored_single = program[term].kind() == Kind::Buffer && program[term].domain == none;
-  return marks[term].once || (marks[term].root && !stored_single);
+  const bool stored_single = program[term].kind() == Kind::Buffer && !program[term].domain;
+  return marks[term].once() || (marks[term].root && !stored_single);
 }
 
-int weight_of(const Term& term) { return term.kind() == Kind::Buffer && term.domain != none ? 8 : 1; }
+int weight_of(const Term& term) { return term.kind() == Kind::Buffer && term.domain ? 8 : 1; }
 
-std::vector<Mark> mark(const Program& program, bool fuse) {
-  std::vector<Mark> marks(program.size());
-  const std::vector<Use> uses = find_uses(program, marks);
-  std::vector<int> work(program.size()), size(program.size()), depth(program.size());
-
-  for (int t = 0; t < program.size(); ++t) {
-    Mark& mark = marks[t];
-    if (!mark.live) continue;
-    const Term& term = program[t];
-    const Use& use = uses[t];
-    const bool single = term.domain == none && term.open == 0;
-    work[t] = work_of(term);
-    size[t] = weight_of(term);
-    mark.loops = term.kind() == Kind::Loop || term.kind() == Kind::Call;
-    for (const int operand : term.operands) {
-      const bool once = marks[operand].once;
-      const bool hoisted = !single && program[operand].domain == none && program[operand].open == 0;
-      work[t] = std::min(saturated, work[t] + (hoisted ? 0 : once ? 1 : work[operand]));
-      size[t] = std::min(saturated, size[t] + (once ? 1 : size[operand]));
-      depth[t] = std::max(depth[t], once ? 0 : depth[operand] + (term.open == 0 ? 1 : 0));
-      mark.loops |= marks[operand].loops;
-    }
-
-    if (is_boundary(term.kind()) || is_boundary_field(program, term)) {
-      mark.once = true;
-    } else if (use.in_memory) {
-      mark.once = term.kind() != Kind::Buffer;
-    } else if (term.open == 0 && term.kind() != Kind::Loop && !is_free(program, term)) {
-      const bool repeated = use.readers + (mark.root ? 1 : 0) > 1 || (single && use.by_array);
-      const bool costly = work[t] > (repeated ? std::min(use.work_limit, repeatable_work) : use.work_limit);
-
-      const bool guarded_loop = mark.loops && mark.discardable && !(single && use.by_array);
-      mark.once = guarded_loop ? depth[t] > uncut_guarded_depth
-                               : costly || size[t] > uncut_size || (!fuse && !single);
-    }
-    if (mark.once) mark.loops = false;
-
-    if (term.kind() == Kind::Scatter && reads_own_base(program, marks, term)) {
-      mark.reads_own_base = true;
-      for (std::size_t k = 1; k < term.operands.size(); ++k) {
-        const Term& operand = program[term.operands[k]];
-        const bool constant = operand.kind() == Kind::Broadcast &&
-                              is_free(program, program[operand.operands[0]]) &&
-                              program[operand.operands[0]].domain == none;
-        const bool own_slice = operand.kind() == Kind::Buffer &&
-                               (operand.donated || operand.identity == program[term.operands[0]].identity);
-        if (own_slice || (operand.kind() > Kind::Parameter && !constant)) marks[term.operands[k]].once = true;
-      }
+Marks mark(const Program& program, const Uses& uses, const Overwrites& overwrites, Mode mode, bool on_cpu) {
+  const std::set<TermId> worth_storing = on_cpu ? items_of_huge_lines(program, uses) : std::set<TermId>{};
+  Marks marks(program.size());
+  Table<TermId, Cost> costs(program.size());
+  for (const TermId t : program.terms.keys()) {
+    if (!uses[t].live) continue;
+    costs[t] = cost_of(program, marks, costs, program[t]);
+    Once once = why_once(program, program[t], costs[t], uses[t], mode);
+    // The `exp` of a softmax over such lines is needed by two kernels, and a CPU loads it faster.
+    if (once == Once::No && worth_storing.contains(t) && costs[t].heavy && !costs[t].loops &&
+        uses[t].is_shared())
+      once = Once::Costly;
+    const auto overwrite = overwrites.find(t);
+    marks[t] = {uses[t], once, costs[t].loops && once == Once::No, overwrite != overwrites.end()};
+    if (!marks[t].reads_own_base) continue;
+    for (const TermId operand : overwrite->second) {
+      if (!marks[operand].once()) marks[operand].why_once = Once::BeforeOverwrite;
     }
   }
   return marks;

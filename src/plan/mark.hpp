@@ -1,33 +1,39 @@
 #pragma once
 
-#include "plan/program.hpp"
+#include "plan/order_overwrites.hpp"
 
 namespace fusevec::plan {
 
-struct Mark {
-  bool live = false;
-  bool root = false;
-  /// Computed by one kernel only; the others read it from memory. The rest is computed wherever it is needed.
-  bool once = false;
-  /// Every reader may discard it, so its faults must travel with its value.
-  bool discardable = false;
-  /// Its faults end a loop, so they must travel with its value too.
-  bool feeds_loop = false;
-  /// Computing it runs a loop, which must be skipped where the value is discarded.
-  bool loops = false;
-  /// A scatter into donated memory whose other operands read donated memory: they must be complete before it
-  /// starts.
-  bool reads_own_base = false;
+/// Why one kernel computes a term, and the others read it from memory. Other terms are inlined.
+enum class Once : std::uint8_t {
+  No,
+  Boundary,
+  InMemory,
+  Costly,
+  Inexact,
+  TooLarge,
+  TooDeep,
+  Unfused,
+  BeforeOverwrite
 };
 
+struct Mark : Use {
+  Once why_once = Once::No;
+  /// Computing it runs a loop, which must be skipped where the value is discarded.
+  bool loops = false;
+  bool reads_own_base = false;  ///< It is in `Overwrites`.
+
+  bool once() const { return why_once != Once::No; }
+};
+using Marks = Table<TermId, Mark>;
+
 /// Whether a kernel has to be found for the term.
-bool is_unit(const Program& program, const std::vector<Mark>& marks, int term);
+bool is_unit(const Program& program, const Marks& marks, TermId term);
 
 /// What a term adds to the size of a kernel, in operations.
 int weight_of(const Term& term);
 
-/// Decides which terms are computed once, so that inlining the rest neither multiplies work nor outgrows a
-/// kernel.
-std::vector<Mark> mark(const Program& program, bool fuse);
+/// Chooses the terms to compute once, so that inlining the rest neither multiplies work nor fills a kernel.
+Marks mark(const Program& program, const Uses& uses, const Overwrites& overwrites, Mode mode, bool on_cpu);
 
 }  // namespace fusevec::plan

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <mutex>
 #include <utility>
 
-#include "device/device.hpp"
+#include "device/holder.hpp"
 
 namespace fusevec::runtime {
 
-/// The storage of Buffer nodes. Its memory is replaced only by a smaller copy, once a length becomes known.
-class Block final : public graph::Storage {
+/// The storage of Buffer nodes.
+class Block final : public graph::Storage, public device::Holder {
  public:
   enum class Owner : std::uint8_t {
     Library,   ///< May be updated in place.
@@ -17,24 +16,13 @@ class Block final : public graph::Storage {
   };
 
   Block(device::MemoryPtr memory, Owner owner, Index elements)
-      : memory_(std::move(memory)), owner_(owner), elements_(elements) {}
+      : Holder(std::move(memory)), owner_(owner), elements_(elements) {}
 
-  device::MemoryPtr memory() const {
-    const std::lock_guard lock(mutex_);
-    return memory_;
-  }
-  /// Does nothing if another thread has replaced `old` first.
-  void replace(const device::MemoryPtr& old, device::MemoryPtr memory) {
-    const std::lock_guard lock(mutex_);
-    if (memory_ == old) memory_.swap(memory);
-  }
   Owner owner() const { return owner_; }
   /// The length bound of the node that it was made for; a node with another is a slice.
   Index elements() const { return elements_; }
 
  private:
-  mutable std::mutex mutex_;
-  device::MemoryPtr memory_;  // null for an array of no elements that belongs to no device
   Owner owner_;
   Index elements_;
 };

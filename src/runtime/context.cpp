@@ -15,21 +15,21 @@ namespace fusevec {
 namespace {
 
 using detail::DeviceAccess;
-using StreamPtr = std::shared_ptr<device::DriverStream>;
+using StreamPtr = std::shared_ptr<device::Stream>;
 
 class ThreadStreams {
  public:
-  device::DriverStream& default_for(device::DriverDevice& device) {
+  device::Stream& default_for(device::Device& device) {
     for (const StreamPtr& stream : defaults_) {
       if (&stream->device() == &device) return *stream;
     }
-    return *defaults_.emplace_back(std::make_shared<device::DriverStream>(device));
+    return *defaults_.emplace_back(std::make_shared<device::Stream>(device));
   }
 
   void remember(const StreamPtr& stream) {
     std::erase_if(scoped_, [&](const auto& known) { return known.expired() || known.lock() == stream; });
     scoped_.push_back(stream);
-    device::DriverDevice* device = &stream->device();
+    device::Device* device = &stream->device();
     if (std::count(scoped_devices_.begin(), scoped_devices_.end(), device) == 0)
       scoped_devices_.push_back(device);
   }
@@ -45,13 +45,13 @@ class ThreadStreams {
 
   /// A wrapped stream can be gone before its work is; the device has that work's last event.
   void wait_for_departed() const {
-    for (device::DriverDevice* device : scoped_devices_) device->deferred().run_all();
+    for (device::Device* device : scoped_devices_) device->deferred().run_all();
   }
 
  private:
   std::vector<StreamPtr> defaults_;
-  std::vector<std::weak_ptr<device::DriverStream>> scoped_;
-  std::vector<device::DriverDevice*> scoped_devices_;
+  std::vector<std::weak_ptr<device::Stream>> scoped_;
+  std::vector<device::Device*> scoped_devices_;
 };
 
 // Plain pointers, which stay valid while static and thread-local objects are destroyed.
@@ -80,7 +80,7 @@ std::optional<Value> scoped(std::optional<Value> Scope::Options::*option) {
   return std::nullopt;
 }
 
-device::DriverStream* scoped_stream(const device::Device& device) {
+device::Stream* scoped_stream(const device::Device& device) {
   for (Scope* scope = innermost_scope; scope != nullptr; scope = DeviceAccess::outer(*scope)) {
     const std::optional<Stream>& stream = DeviceAccess::options(*scope).stream;
     if (stream && &DeviceAccess::get(*stream).device() == &device) return &DeviceAccess::get(*stream);
@@ -135,8 +135,8 @@ device::Device& runtime::current_device(const graph::Place* place) {
 bool runtime::has_scoped_stream(const device::Device& device) { return scoped_stream(device) != nullptr; }
 
 runtime::Context runtime::current_context(const graph::Place* place) {
-  device::DriverDevice& device = DeviceAccess::get(current_device(place));
-  device::DriverStream* stream = scoped_stream(device);
+  device::Device& device = DeviceAccess::get(current_device(place));
+  device::Stream* stream = scoped_stream(device);
   return {.device = device,
           .stream = stream != nullptr ? *stream : thread_streams().default_for(device),
           .fuse = scoped(&Scope::Options::fuse).value_or(true),

@@ -9,9 +9,11 @@
 
 #include "device/registry.hpp"
 #include "fusevec/errors.hpp"
+#include "runtime/context.hpp"
 #include "runtime/device_access.hpp"
 #include "support/counters.hpp"
 #include "support/files.hpp"
+#include "support/fork.hpp"
 
 namespace fusevec {
 namespace {
@@ -34,7 +36,7 @@ Device device_named(std::string_view name) {
 Device choose_default() {
   const std::string name = support::environment("FUSEVEC_DEVICE");
   if (name.empty()) {
-    const std::vector<device::DriverDevice*> gpus = device::usable_gpus();
+    const std::vector<device::Device*> gpus = device::usable_gpus();
     return gpus.empty() ? Device::cpu() : DeviceAccess::handle(*gpus.front());
   }
   try {
@@ -52,33 +54,47 @@ Device Device::simulator() { return DeviceAccess::handle(device::simulator_devic
 
 std::string Device::name() const { return std::string(DeviceAccess::get(*this).label()); }
 std::string Device::description() const { return DeviceAccess::get(*this).properties().description; }
-void Device::trim() const { DeviceAccess::get(*this).pool().trim(); }
+
+void Device::with_context(const std::function<void()>& work) const {
+  DeviceAccess::get(*this).driver().with_context(work);
+}
+
+void Device::trim() const {
+  device::Device& device = DeviceAccess::get(*this);
+  if (!device.spare_capacity().empty()) {
+    auto& stream = runtime::current_context(&device).stream;
+    const std::lock_guard lock(stream.mutex());
+    stream.shrink_all();
+  }
+  device.pool().trim();
+}
 
 std::ostream& operator<<(std::ostream& out, const Device& device) { return out << device.name(); }
 
 std::vector<Device> devices() {
   std::vector<Device> all;
-  for (const device::DriverDevice* gpu : device::usable_gpus()) all.push_back(DeviceAccess::handle(*gpu));
+  for (const device::Device* gpu : device::usable_gpus()) all.push_back(DeviceAccess::handle(*gpu));
   all.insert(all.end(), {Device::cpu(), Device::simulator()});
   return all;
 }
 
 Device default_device() {
+  const support::ForkDelay delay;  // a child would wait for a half-made static
   static const Device chosen = choose_default();
   return chosen;
 }
 
 Stream::Stream(Device device)
-    : implementation_(std::make_shared<device::DriverStream>(DeviceAccess::get(device))) {}
+    : implementation_(std::make_shared<device::Stream>(DeviceAccess::get(device))) {}
 
 Stream Stream::wrap(Device device, void* native_handle) {
   Stream stream;
-  stream.implementation_ = std::make_shared<device::DriverStream>(DeviceAccess::get(device), native_handle);
+  stream.implementation_ = std::make_shared<device::Stream>(DeviceAccess::get(device), native_handle);
   return stream;
 }
 
 Device Stream::device() const { return DeviceAccess::handle(DeviceAccess::get(*this).device()); }
-void* Stream::native_handle() const { return DeviceAccess::get(*this).handle(); }
+void* Stream::native_handle() const { return DeviceAccess::get(*this).share_handle(); }
 
 void Stream::synchronize() const {
   device::Stream& stream = DeviceAccess::get(*this);

@@ -1,25 +1,35 @@
 #include <fmt/core.h>
 
+#include "device/deleters.hpp"
 #include "fusevec/detail/runtime.hpp"
 #include "fusevec/errors.hpp"
+#include "graph/derivative.hpp"
+#include "graph/form.hpp"
 #include "runtime/block.hpp"
 #include "runtime/context.hpp"
 #include "runtime/execution.hpp"
+#include "runtime/lazy_state.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/request.hpp"
+#include "support/shelter.hpp"
 
 namespace fusevec::runtime {
 namespace {
+
+std::shared_ptr<const CachedPlan> compiled_plan(const Request& request, const Context& context) {
+  auto plan = find_plan(request.walk().signature(), {&context.device, context.fuse, context.fast_math});
+  if (!plan->compiled()) watch_for_lazy_state(request.walk());
+  plan->kernels();
+  return plan;
+}
 
 /// Replaces the request's roots by their results. The first may be written to `offered`.
 void run(const Request& request, std::span<graph::Ref> roots, device::MemoryPtr offered = nullptr) {
   if (request.planned().empty()) return;
   const Context context = current_context(request.place());
-  const auto plan = find_plan(request.walk().signature(), {&context.device, context.fuse, context.fast_math});
-  plan->kernels();  // compiled before the stream is held
+  const auto plan = compiled_plan(request, context);  // before the stream is held
 
-  // The graph must outlive the execution, and is dropped outside the lock, since that can run others'
-  // deleters.
+  // The graph must outlive the execution.
   graph::Fields results(request.planned().size());
   {
     const std::lock_guard lock(context.stream.mutex());
@@ -30,8 +40,12 @@ void run(const Request& request, std::span<graph::Ref> roots, device::MemoryPtr 
     }
     execution.run();
     for (std::size_t k = 0; k < results.size(); ++k) results[k] = execution.result(k);
+    context.stream.end_evaluation();
   }
-  for (std::size_t k = 0; k < results.size(); ++k) roots[request.planned()[k]] = std::move(results[k]);
+  for (std::size_t k = 0; k < results.size(); ++k) {
+    graph::Ref& root = roots[request.planned()[k]];
+    root = graph::with_shape_of(std::move(results[k]), graph::node(root));
+  }
 }
 
 void check_room(Index length, Index room) {
@@ -47,10 +61,22 @@ void check_room(Index length, Index room) {
 namespace fusevec::detail {
 
 void evaluate(std::span<Ref> roots, std::span<const Ref* const> destinations) {
-  runtime::run(runtime::Request(roots, destinations), roots);
+  graph::require_constant(roots);
+  device::retry_after_deleters(
+      [&] { support::sheltered([&] { runtime::run(runtime::Request(roots, destinations), roots); }); });
+}
+
+void prepare(std::span<const Ref> roots) {
+  graph::require_constant(roots);
+  support::sheltered([&] {
+    const runtime::Request request(roots);
+    if (!request.planned().empty())
+      runtime::compiled_plan(request, runtime::current_context(request.place()));
+  });
 }
 
 void evaluate_into(void* pointer, Index n, Ref root) {
+  graph::require_constant({&root, 1});
   const Type type = graph::type_of(root);
   runtime::check_foreign_memory("evaluate_into", type, pointer, n);
   const bool length_known = !graph::length_of(root).device;
@@ -62,7 +88,9 @@ void evaluate_into(void* pointer, Index n, Ref root) {
   const device::MemoryPtr target = context.device.adopt(pointer, bytes, nullptr);
   const bool direct = length_known && reinterpret_cast<std::uintptr_t>(pointer) % 16 == 0 &&
                       !runtime::overlaps(request.walk(), target->address(), bytes, nullptr);
-  runtime::run(request, {&root, 1}, direct ? target : nullptr);
+  device::retry_after_deleters([&] {
+    support::sheltered([&] { runtime::run(request, {&root, 1}, direct ? target : nullptr); });
+  });
 
   if (!length_known) runtime::check_room(runtime::settle(root), n);
   const device::MemoryPtr result = runtime::block_of(graph::node(root)).memory();

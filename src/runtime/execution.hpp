@@ -1,10 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include "runtime/bounds.hpp"
-#include "runtime/launch_shape.hpp"
 #include "runtime/plan_cache.hpp"
+#include "skeletons/grid.hpp"
 
 namespace fusevec::runtime {
 
@@ -13,11 +11,12 @@ class Execution {
  public:
   Execution(const CachedPlan& plan, std::span<const graph::Node* const> nodes, device::Stream& stream);
 
-  /// Has the first output written straight to `memory`, if its kernel can do that. `memory` overlaps no
-  /// input.
+  /// Has the first output written straight to `memory`, which overlaps no input, if its kernel can.
   void offer(device::MemoryPtr memory);
   /// Queues every step. If it throws anything but a DeviceError, no input has been overwritten.
   void run();
+  /// Queues one step, after those before it.
+  void run_step(std::size_t step);
   /// The Buffer that holds output `number`.
   graph::Ref result(std::size_t number);
 
@@ -26,26 +25,33 @@ class Execution {
     device::MemoryPtr memory;
     std::byte* address = nullptr;
     Index capacity = 0;
-    graph::Ref buffer;  ///< Once it is a result.
+    graph::Ref buffer;     ///< Once it is a result.
+    bool awaited = false;  ///< A length that a later step waits for.
   };
 
-  std::size_t bytes_of(int slot) const;
-  void allocate(int slot);
+  std::size_t bytes_of(SlotId slot) const;
+  void allocate(SlotId slot);
   void reserve_from(std::size_t step);
-  void start(const plan::Step::Write& write);
-  void launch(const plan::Step& step, Index run = 0);
-  std::uint64_t word_of(const plan::Binding& binding, const LaunchShape& shape, Index run) const;
-  void radix_sort(const plan::Step& step);
-  void merge_sort(const plan::Step& step);
-  void wait(const plan::Step& step);
-  const graph::Ref& length_buffer(int slot, Index bound);
+  void start(const plan::Write& write);
+  void launch(std::size_t step, Index run = 0);
+  void launch(std::size_t step, const skeletons::Grid& grid, Index run);
+  std::uint64_t word_of(const kernel::Binding& binding, const skeletons::Grid& grid, Index run) const;
+  skeletons::Grid grid_of(std::size_t step) const;
+  void perform(std::size_t step, const plan::Launch& action);
+  void perform(std::size_t step, const plan::MergeRounds& action);
+  void perform(std::size_t step, const plan::RadixSort& action);
+  void perform(std::size_t step, const plan::Matmul& action);
+  void perform(std::size_t step, const plan::Wait& action);
+  const graph::Node& node(kernel::EntryId entry) const { return *nodes_[entry.number()]; }
+  const graph::Ref& length_buffer(SlotId slot, Index bound);
 
   const plan::Plan& plan_;
-  const std::vector<device::KernelPtr>& kernels_;
+  const bool fast_math_;
+  const std::vector<device::ExecutablePtr>& kernels_;
   std::span<const graph::Node* const> nodes_;
   device::Stream& stream_;
   Bounds bounds_;
-  std::vector<Held> slots_;
+  support::Table<SlotId, Held> slots_;
   device::FaultChannel faults_;
   device::MemoryPtr spilled_arguments_;
 };

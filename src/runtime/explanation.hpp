@@ -1,18 +1,23 @@
 #pragma once
 
-#include "runtime/plan_cache.hpp"
+#include "plan/plan.hpp"
+#include "runtime/request.hpp"
 
 namespace fusevec::detail {
 
-/// A plan, with the lengths of the graph that it was asked for.
+/// A plan of its own for one graph, with that graph's names, numbers, shapes and lengths.
 struct Explanation {
-  std::shared_ptr<const runtime::CachedPlan> cached;
-  std::vector<Index> bounds;  ///< By domain; zero where there is none.
+  explicit Explanation(const runtime::Request& request);
 
-  const plan::Plan& plan() const { return cached->plan(); }
-  Index bound(int domain) const { return domain == plan::none ? 1 : bounds[domain]; }
+  std::string device;
+  plan::Plan plan;
+  support::Table<kernel::DomainId, Index> bounds;  ///< Zero where there is none.
+
+  Index bound(kernel::DomainId domain) const { return domain ? bounds[domain] : 1; }
   /// Whether the step is a radix sort that waits to learn which bits of its keys vary.
   bool probes(const plan::Step& step) const;
+  /// That the step reads and writes.
+  std::uint64_t bytes_of(const plan::Step& step) const;
 };
 
 }  // namespace fusevec::detail

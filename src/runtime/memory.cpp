@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "device/deleters.hpp"
 #include "device/registry.hpp"
 #include "fusevec/detail/runtime.hpp"
 #include "fusevec/errors.hpp"
+#include "graph/derivative.hpp"
+#include "graph/view.hpp"
 #include "runtime/block.hpp"
 #include "runtime/context.hpp"
 #include "runtime/device_access.hpp"
+#include "runtime/foreign_array.hpp"
 
 namespace fusevec::runtime {
 namespace {
@@ -24,7 +28,7 @@ using graph::Type;
 std::size_t bytes_of(Type type, Index n) { return static_cast<std::size_t>(n) * graph::size_of(type); }
 
 std::byte* first_element(const Node& buffer, const device::Memory& memory) {
-  return memory.address() + bytes_of(buffer.shape.type, static_cast<Index>(buffer.bits));
+  return memory.address() + bytes_of(buffer.header.type, static_cast<Index>(buffer.bits));
 }
 
 void check_count(const char* operation, Index n) {
@@ -39,22 +43,31 @@ Ref buffer_over(Type type, MemoryPtr memory, std::optional<Index> n, Block::Owne
                 const graph::Place* place) {
   const bool aligned = !memory || reinterpret_cast<std::uintptr_t>(memory->address()) % 16 == 0;
   const graph::Length length{.bound = n.value_or(1)};
-  return graph::make_buffer(type, std::make_shared<Block>(std::move(memory), owner, length.bound), place,
-                            n ? &length : nullptr, aligned);
+  return graph::make_buffer(
+      type, std::make_shared<Block>(std::move(memory), owner, length.bound), place, n ? &length : nullptr,
+      (aligned ? graph::Aligned : 0) | (owner == Block::Owner::Library ? 0 : graph::Movable));
 }
 
 // A new Buffer on the current stream of `place`, which `fill(stream, address, bytes)` writes.
 template <class Fill>
 Ref new_buffer(Type type, std::optional<Index> n, const graph::Place* place, const Fill& fill) {
   const Context context = current_context(place);
-  const std::lock_guard lock(context.stream.mutex());
-  MemoryPtr memory = context.stream.allocate(bytes_of(type, n.value_or(1)));
-  fill(context.stream, memory->address(), memory->bytes());
-  return buffer_over(type, std::move(memory), n, Block::Owner::Library, &context.device);
+  return device::retry_after_deleters([&] {
+    const std::lock_guard lock(context.stream.mutex());
+    MemoryPtr memory = context.stream.allocate(bytes_of(type, n.value_or(1)));
+    fill(context.stream, memory->address(), memory->bytes());
+    return buffer_over(type, std::move(memory), n, Block::Owner::Library, &context.device);
+  });
 }
 
 const graph::Place* place_of(const std::optional<Device>& device) {
   return device ? &DeviceAccess::get(*device) : nullptr;
+}
+
+Ref uploaded(Type type, const void* elements, std::optional<Index> n, const std::optional<Device>& device) {
+  return new_buffer(type, n, place_of(device), [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
+    stream.upload(to, elements, bytes);
+  });
 }
 
 std::optional<Index> settled_length(const Ref& evaluated) {
@@ -66,8 +79,8 @@ void read_to_host(const Node& buffer, void* elements, Index n) {
   device::Stream& stream = current_context(buffer.place).stream;
   const MemoryPtr memory = block_of(buffer).memory();
   const std::lock_guard lock(stream.mutex());
-  stream.use(*memory, Access::Read);
-  stream.download(elements, first_element(buffer, *memory), bytes_of(buffer.shape.type, n));
+  const Type type = buffer.header.type;
+  stream.read(elements, *memory, bytes_of(type, static_cast<Index>(buffer.bits)), bytes_of(type, n));
 }
 
 Index read_length(const Node& buffer) {
@@ -79,26 +92,16 @@ Index read_length(const Node& buffer) {
   return length;
 }
 
-// The copy costs a pass over the elements, so it is made only where most of the memory comes back.
 void give_back_capacity(const Node& buffer, Index length) {
-  constexpr std::size_t least_gain = 4096;
   Block& block = block_of(buffer);
   if (block.owner() != Block::Owner::Library || buffer.bits != 0 || buffer.length.bound != block.elements())
     return;
   const MemoryPtr memory = block.memory();
-  const std::size_t needed = bytes_of(buffer.shape.type, length);
-  if (!memory || memory->bytes() < std::max(3 * needed, needed + least_gain)) return;
-
-  try {
-    device::Stream& stream = current_context(buffer.place).stream;
-    const std::lock_guard lock(stream.mutex());
-    MemoryPtr smaller = stream.allocate(needed);
-    stream.use(*memory, Access::Read);
-    stream.copy(smaller->address(), memory->address(), needed);
-    block.replace(memory, std::move(smaller));
-  } catch (const OutOfMemory&) {
-    // The array is as good with its spare capacity.
-  }
+  const std::size_t needed = bytes_of(buffer.header.type, length);
+  if (!memory || !device::SpareCapacity::is_worth_moving(memory->bytes(), needed)) return;
+  device::Stream& stream = current_context(buffer.place).stream;
+  const std::lock_guard lock(stream.mutex());
+  stream.shrink(block, needed);
 }
 
 bool is_unshared(const Node& buffer) {
@@ -108,18 +111,61 @@ bool is_unshared(const Node& buffer) {
   return storage.use_count() == 2 && block_of(buffer).owner() == Block::Owner::Library;
 }
 
-// Nobody can order their own work after a default stream, whose handle is private, so that one is waited for.
-void* expose(const Node& buffer, Access access) {
-  if (buffer.place == nullptr) return nullptr;
-  const Context context = current_context(buffer.place);
-  const MemoryPtr memory = block_of(buffer).memory();
-  const std::lock_guard lock(context.stream.mutex());
-  context.stream.use(*memory, access);
-  if (!has_scoped_stream(context.device)) context.stream.wait();
-  return first_element(buffer, *memory);
+// The source is waited for first, because a fault cannot follow the elements to another device. No two
+// streams are held at once.
+template <class Move>
+Ref moved_to(const graph::Place* place, const Node& source, std::optional<Index> n, const Move& move) {
+  const MemoryPtr memory = block_of(source).memory();
+  read_to_host(source, nullptr, 0);
+  return new_buffer(source.header.type, n, place,
+                    [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
+                      move(stream, to, first_element(source, *memory), bytes);
+                    });
+}
+
+bool is_gpu(const graph::Place* place) {
+  return place != nullptr && DeviceAccess::get(*place).properties().gpu_index;
+}
+
+Ref copied_to(const graph::Place* place, const Ref& evaluated) {
+  const graph::Node& buffer = graph::node(evaluated);
+  const Type type = buffer.header.type;
+  const std::optional<Index> n = settled_length(evaluated);
+
+  if (is_gpu(buffer.place) && is_gpu(place)) {
+    // The wait keeps the source from being reused during the copy.
+    return moved_to(place, buffer, n, [](device::Stream& stream, auto... extent) {
+      stream.copy(extent...);
+      stream.wait();
+    });
+  }
+  const auto upload = [](device::Stream& stream, auto... extent) { stream.upload(extent...); };
+  const graph::Place* cpu = &device::cpu_device();
+  if (buffer.place == cpu) return moved_to(place, buffer, n, upload);
+
+  Ref on_host = new_buffer(type, n, cpu, [](device::Stream&, std::byte*, std::size_t) {});
+  detail::download(evaluated, block_of(graph::node(on_host)).memory()->address());
+  if (place == cpu) return on_host;
+  const device::MemoryPtr memory = block_of(graph::node(on_host)).memory();
+  return new_buffer(type, n, place, [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
+    stream.upload(to, memory->address(), bytes);
+  });
 }
 
 }  // namespace
+
+// Nobody can order their own work after a default stream, whose handle is private, so that one is waited for.
+void* expose(const Ref& evaluated, Access access, device::Loan loan) {
+  const Node& buffer = graph::node(evaluated);
+  if (buffer.place == nullptr) return nullptr;
+  const Context context = current_context(buffer.place);
+  const bool scoped = has_scoped_stream(context.device);
+  const MemoryPtr memory = block_of(buffer).fixed_memory();
+  const std::lock_guard lock(context.stream.mutex());
+  context.stream.lend(*memory, access, scoped ? loan : device::Loan::AnyStream);
+  if (!scoped) context.stream.wait();
+  return first_element(buffer, *memory);
+}
 
 Ref import_buffer(Type type, MemoryPtr memory, Index n, const device::Device& device) {
   return buffer_over(type, std::move(memory), n, Block::Owner::Imported, &device);
@@ -148,23 +194,6 @@ Index settle(const Ref& evaluated_array) {
   return length;
 }
 
-void unshare(Ref& evaluated) {
-  const std::optional<Index> n = settled_length(evaluated);
-  const Node& buffer = graph::node(evaluated);
-  if (buffer.place == nullptr) return;
-  // What the host knows of a length, its bound and its value, would not hold after a write.
-  const bool is_length =
-      !n && (buffer.length.bound != graph::max_length || buffer.storage->known_length >= 0);
-  if (!is_length && is_unshared(buffer)) return;
-
-  const MemoryPtr memory = block_of(buffer).memory();
-  evaluated = new_buffer(buffer.shape.type, n, buffer.place,
-                         [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
-                           stream.use(*memory, Access::Read);
-                           stream.copy(to, first_element(buffer, *memory), bytes);
-                         });
-}
-
 }  // namespace fusevec::runtime
 
 namespace fusevec::detail {
@@ -172,10 +201,13 @@ namespace fusevec::detail {
 using runtime::Block;
 
 Index size(const Ref& array) {
-  if (graph::node(array).shape.kind == graph::Kind::Buffer) return runtime::settle(array);
+  if (graph::node(array).header.kind == graph::Kind::Buffer) return runtime::settle(array);
   graph::Length length = graph::length_of(array);
   if (!length.device) return length.bound;
-  if (graph::node(length.device).shape.kind != graph::Kind::Buffer) evaluate({&length.device, 1});
+  if (graph::node(length.device).header.kind != graph::Kind::Buffer) {
+    length.device = graph::without_derivative(std::move(length.device));
+    evaluate({&length.device, 1});
+  }
   return runtime::read_length(graph::node(length.device));
 }
 
@@ -191,9 +223,11 @@ Ref allocate(Type type, Index n, const std::optional<Device>& device) {
 
 Ref upload(Type type, const void* elements, Index n, const std::optional<Device>& device) {
   runtime::check_count("Vector", n);
-  return runtime::new_buffer(
-      type, n, runtime::place_of(device),
-      [&](device::Stream& stream, std::byte* to, std::size_t bytes) { stream.upload(to, elements, bytes); });
+  return runtime::uploaded(type, elements, n, device);
+}
+
+Ref upload_one(Type type, const void* value, const Device& device) {
+  return runtime::uploaded(type, value, std::nullopt, device);
 }
 
 Ref borrow(Type type, const void* pointer, Index n, const Device& device) {
@@ -201,6 +235,12 @@ Ref borrow(Type type, const void* pointer, Index n, const Device& device) {
   device::Device& place = DeviceAccess::get(device);
   device::MemoryPtr memory = place.adopt(const_cast<void*>(pointer), runtime::bytes_of(type, n), nullptr);
   return runtime::buffer_over(type, std::move(memory), n, Block::Owner::Borrowed, &place);
+}
+
+Ref borrow(Type type, const void* pointer, const Shape& shape, std::span<const Index> strides,
+           const Device& device) {
+  const runtime::ForeignArray array("borrow", type, pointer, shape, strides);
+  return array.view_of(borrow(type, array.lowest, array.span, device));
 }
 
 Ref empty_array(Type type) {
@@ -218,39 +258,47 @@ void download(const Ref& evaluated, void* elements) {
   runtime::read_to_host(graph::node(evaluated), elements, runtime::settled_length(evaluated).value_or(1));
 }
 
-Ref transfer(const Ref& evaluated, const Device& device) {
-  const graph::Node& buffer = graph::node(evaluated);
-  const graph::Place* place = &DeviceAccess::get(device);
-  if (buffer.place == place) return evaluated;
-  const Type type = buffer.shape.type;
+void unshare(Ref& evaluated) {
   const std::optional<Index> n = runtime::settled_length(evaluated);
+  const graph::Node& buffer = graph::node(evaluated);
+  if (buffer.place == nullptr) return;
+  // What the host knows of a length, its bound and its value, would not hold after a write.
+  const bool is_length =
+      !n && (buffer.length.bound != graph::max_length || buffer.storage->known_length >= 0);
+  if (!is_length && runtime::is_unshared(buffer)) return void(runtime::block_of(buffer).fixed_memory());
 
-  // Between two other devices, the elements go by way of the CPU. No two streams are held at once.
-  const graph::Place* cpu = &device::cpu_device();
-  Ref on_host = evaluated;
-  if (buffer.place != cpu) {
-    on_host = runtime::new_buffer(type, n, cpu, [](device::Stream&, std::byte*, std::size_t) {});
-    download(evaluated, runtime::block_of(graph::node(on_host)).memory()->address());
-    if (place == cpu) return on_host;
-  } else {
-    // A fault cannot follow the elements to another device, so it is thrown here.
-    runtime::read_to_host(buffer, nullptr, 0);
-  }
-  const graph::Node& source = graph::node(on_host);
-  const device::MemoryPtr memory = runtime::block_of(source).memory();
-  return runtime::new_buffer(type, n, place, [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
-    stream.upload(to, runtime::first_element(source, *memory), bytes);
-  });
+  const device::MemoryPtr memory = runtime::block_of(buffer).memory();
+  const auto copy = [&](device::Stream& stream, std::byte* to, std::size_t bytes) {
+    stream.use(*memory, device::Access::Read);
+    stream.copy(to, runtime::first_element(buffer, *memory), bytes);
+  };
+  evaluated = graph::with_shape_of(runtime::new_buffer(buffer.header.type, n, buffer.place, copy), buffer);
+}
+
+void upload_over(const Ref& evaluated, const void* elements) {
+  const Index n = runtime::settle(evaluated);
+  const graph::Node& buffer = graph::node(evaluated);
+  device::Stream& stream = runtime::current_context(buffer.place).stream;
+  const device::MemoryPtr memory = runtime::block_of(buffer).memory();
+  const std::lock_guard lock(stream.mutex());
+  stream.use(*memory, device::Access::Write);
+  stream.upload(runtime::first_element(buffer, *memory), elements, runtime::bytes_of(buffer.header.type, n));
+}
+
+Ref transfer(const Ref& evaluated, const Device& device) {
+  const graph::Place* place = &DeviceAccess::get(device);
+  if (graph::node(evaluated).place == place) return evaluated;
+  return graph::with_shape_of(runtime::copied_to(place, evaluated), graph::node(evaluated));
 }
 
 const void* data(const Ref& evaluated) {
   runtime::settled_length(evaluated);
-  return runtime::expose(graph::node(evaluated), device::Access::Read);
+  return runtime::expose(evaluated, device::Access::Read, device::Loan::ThisStream);
 }
 
 void* mutable_data(Ref& evaluated) {
-  runtime::unshare(evaluated);
-  return runtime::expose(graph::node(evaluated), device::Access::Write);
+  unshare(evaluated);
+  return runtime::expose(evaluated, device::Access::Write, device::Loan::ThisStream);
 }
 
 }  // namespace fusevec::detail

@@ -2,7 +2,7 @@
 
 // Buffer nodes and their memory, for the rest of the runtime.
 
-#include "device/device.hpp"
+#include "device/stream.hpp"
 
 namespace fusevec::runtime {
 
@@ -16,8 +16,7 @@ void check_foreign_memory(const char* operation, graph::Type type, const void* p
 /// that the array does not use.
 Index settle(const graph::Ref& evaluated_array);
 
-/// Gives `evaluated` memory that nothing else refers to, with the same contents. Unlike `mutable_data`, it
-/// waits only as `settle` does.
-void unshare(graph::Ref& evaluated);
+/// The address of the first element, for the user's own work. `loan` holds only under a Scope with a stream.
+void* expose(const graph::Ref& evaluated, device::Access access, device::Loan loan);
 
 }  // namespace fusevec::runtime

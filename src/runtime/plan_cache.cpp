@@ -3,8 +3,8 @@
 #include <list>
 #include <unordered_map>
 
-#include "codegen/source.hpp"
 #include "codegen/text_function.hpp"
+#include "skeletons/skeleton.hpp"
 #include "support/parallel.hpp"
 
 namespace fusevec::runtime {
@@ -57,7 +57,7 @@ class PlanCache {
     return nullptr;
   }
 
-  std::mutex mutex_;
+  support::Mutex mutex_;
   Order order_;  // most recently used first
   std::unordered_multimap<std::uint64_t, Order::iterator> index_;
   std::size_t nodes_ = 0;
@@ -74,9 +74,9 @@ PlanCache& cache() {
 CachedPlan::CachedPlan(const graph::Signature& signature, const PlanOptions& options)
     : signature_(signature),
       options_(options),
-      plan_(plan::make_plan(signature, options.device->target(), options.fuse)) {}
+      plan_(plan::make_plan(signature, options.device->target(), {options.fuse, options.fast_math})) {}
 
-const std::vector<device::KernelPtr>& CachedPlan::kernels() const {
+const std::vector<device::ExecutablePtr>& CachedPlan::kernels() const {
   if (!compiled_.load(std::memory_order_acquire)) {
     const std::lock_guard lock(compiling_);
     if (!compiled_.load(std::memory_order_relaxed)) compile();
@@ -86,13 +86,15 @@ const std::vector<device::KernelPtr>& CachedPlan::kernels() const {
 }
 
 void CachedPlan::compile() const {
-  kernels_.resize(plan_.kernels.size());
+  kernels_.resize(plan_.steps.size());
   try {
     support::parallel_for_each(plan_.steps.size(), [&](std::size_t number) {
       const plan::Step& step = plan_.steps[number];
-      if (step.kernel == plan::none) return;
-      kernels_[step.kernel] = options_.device->load({codegen::generate(plan_, plan_.kernels[step.kernel]),
-                                                     plan_.target.language, options_.fast_math, step.name});
+      const kernel::Kernel* kernel = step.kernel();
+      if (kernel == nullptr) return;
+      kernels_[number] =
+          options_.device->load({skeletons::generate(*kernel), plan_.target.language, options_.fast_math,
+                                 step.name, kernel->has(kernel::Code::Call)});
     });
   } catch (const CompileError& error) {
     std::vector<const graph::TextFunction*> functions;

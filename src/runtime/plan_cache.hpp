@@ -4,8 +4,9 @@
 #include <memory>
 #include <mutex>
 
-#include "device/device.hpp"
+#include "device/stream.hpp"
 #include "plan/plan.hpp"
+#include "support/fork.hpp"
 
 namespace fusevec::runtime {
 
@@ -26,8 +27,9 @@ class CachedPlan {
   const graph::Signature& signature() const { return signature_; }
   const PlanOptions& options() const { return options_; }
   const plan::Plan& plan() const { return plan_; }
-  /// By the plan's kernel numbers. The first call compiles them in parallel; a failed one can be repeated.
-  const std::vector<device::KernelPtr>& kernels() const;
+  /// By step. The first call compiles them in parallel; a failed one can be repeated.
+  const std::vector<device::ExecutablePtr>& kernels() const;
+  bool compiled() const { return compiled_.load(std::memory_order_acquire); }
 
  private:
   void compile() const;
@@ -35,9 +37,9 @@ class CachedPlan {
   graph::Signature signature_;
   PlanOptions options_;
   plan::Plan plan_;
-  mutable std::mutex compiling_;
+  mutable support::Mutex compiling_;
   mutable std::atomic<bool> compiled_{false};
-  mutable std::vector<device::KernelPtr> kernels_;
+  mutable std::vector<device::ExecutablePtr> kernels_;
 };
 
 /// The cache drops the plans that were used longest ago once it passes either bound.

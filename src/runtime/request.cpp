@@ -16,11 +16,11 @@ using graph::Node;
 constexpr std::size_t most_kept_nodes = 4096;
 
 bool is_whole(const Node& buffer) {
-  return !buffer.shape.array || (buffer.bits == 0 && buffer.length.bound == block_of(buffer).elements());
+  return !buffer.header.array || (buffer.bits == 0 && buffer.length.bound == block_of(buffer).elements());
 }
 
 bool is_evaluated(const Node& root) {
-  return root.shape.kind == graph::Kind::Buffer && is_whole(root) &&
+  return root.header.kind == graph::Kind::Buffer && is_whole(root) &&
          block_of(root).owner() != Block::Owner::Borrowed;
 }
 

@@ -6,17 +6,20 @@
 
 #include <algorithm>
 #include <deque>
+#include <list>
 
 #include "codegen/text_launch.hpp"
+#include "device/deleters.hpp"
 #include "device/simulator/executor.hpp"
 #include "ops/text.hpp"
 #include "runtime/context.hpp"
 #include "runtime/text_arguments.hpp"
+#include "support/shelter.hpp"
 
 namespace fusevec::detail {
 
 using codegen::LaunchParameter;
-using Language = plan::Target::Language;
+using Language = kernel::Target::Language;
 
 class LaunchText {
  public:
@@ -34,14 +37,14 @@ class LaunchText {
       : text(std::move(text)),
         name(fmt::format("{}({})", this->text.owner(), fmt::join(this->text.names, ", "))) {}
 
-  device::KernelPtr kernel(Variant variant) {
+  device::ExecutablePtr kernel(Variant variant) {
     {
       const std::lock_guard lock(mutex_);
       for (const auto& [known, kernel] : kernels_) {
         if (known == variant) return kernel;
       }
     }
-    device::KernelPtr kernel = compile(variant);
+    device::ExecutablePtr kernel = compile(variant);
     const std::lock_guard lock(mutex_);
     if (kernels_.size() == max_variants) kernels_.pop_back();
     kernels_.emplace_front(std::move(variant), kernel);
@@ -54,10 +57,10 @@ class LaunchText {
  private:
   static constexpr std::size_t max_variants = 64;
 
-  device::KernelPtr compile(const Variant& variant) const {
+  device::ExecutablePtr compile(const Variant& variant) const {
     const device::Source source{codegen::launch_source(text, variant.parameters, variant.max_threads),
                                 variant.max_threads == 0 ? Language::Cpu : Language::Cuda, variant.fast_math,
-                                name};
+                                name, true};
     try {
       return variant.device->load(source);
     } catch (const CompileError& error) {
@@ -65,11 +68,41 @@ class LaunchText {
     }
   }
 
-  std::mutex mutex_;
-  std::deque<std::pair<Variant, device::KernelPtr>> kernels_;
+  support::Mutex mutex_;
+  std::deque<std::pair<Variant, device::ExecutablePtr>> kernels_;
 };
 
 namespace {
+
+/// Keeps the texts that were made last, with their kernels, so that a local For or Kernel loads only once.
+class RecentTexts {
+ public:
+  std::shared_ptr<LaunchText> share(codegen::LaunchText text) {
+    Order evicted;  // unloading kernels can wait for a device, so it happens outside the lock
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find_if(order_, [&](const auto& known) { return known->text == text; });
+    if (found != order_.end()) {
+      order_.splice(order_.begin(), order_, found);
+    } else {
+      order_.push_front(std::make_shared<LaunchText>(std::move(text)));
+      if (order_.size() > most_texts) evicted.splice(evicted.end(), order_, std::prev(order_.end()));
+    }
+    return order_.front();
+  }
+
+ private:
+  using Order = std::list<std::shared_ptr<LaunchText>>;
+  static constexpr std::size_t most_texts = 256;
+
+  support::Mutex mutex_;
+  Order order_;  // most recently made first
+};
+
+// Never destroyed: the driver may be gone by then, and static destructors may still launch.
+RecentTexts& recent_texts() {
+  static auto* const instance = new RecentTexts;
+  return *instance;
+}
 
 constexpr Index max_grid_x = (Index{1} << 31) - 1;
 
@@ -82,12 +115,13 @@ runtime::Context context_for(const LaunchText& launch, std::span<TextArgument> a
   return runtime::current_context(runtime::common_place(launch.name, arguments));
 }
 
-void run(LaunchText& text, const runtime::Context& context, device::Launch launch, int max_threads,
-         Index count, std::span<TextArgument> arguments) {
+void queue(LaunchText& text, const runtime::Context& context, device::Launch launch, int max_threads,
+           Index count, std::span<TextArgument> arguments) {
   std::vector<LaunchParameter> parameters;
   for (TextArgument& argument : arguments)
     parameters.push_back({argument.type, runtime::choose_passing(argument)});
-  const device::KernelPtr kernel = text.kernel({&context.device, parameters, max_threads, context.fast_math});
+  const device::ExecutablePtr kernel =
+      text.kernel({&context.device, parameters, max_threads, context.fast_math});
   runtime::prepare_arguments(arguments, context.device);
 
   const std::lock_guard lock(context.stream.mutex());
@@ -99,6 +133,12 @@ void run(LaunchText& text, const runtime::Context& context, device::Launch launc
   launch.arguments = packer.bytes();
   launch.name = text.name.c_str();
   context.stream.launch(*kernel, launch);
+}
+
+void run(LaunchText& text, const runtime::Context& context, const device::Launch& launch, int max_threads,
+         Index count, std::span<TextArgument> arguments) {
+  device::retry_after_deleters(
+      [&] { support::sheltered([&] { queue(text, context, launch, max_threads, count, arguments); }); });
 }
 
 std::uint32_t checked_size(const LaunchText& text, std::string_view what, Index value, Index low,
@@ -118,15 +158,13 @@ std::shared_ptr<LaunchText> make_for(std::vector<std::string> names, std::string
   names.push_back(index);
   ops::check_parameter_names("For", names);
   names.pop_back();
-  return std::make_shared<LaunchText>(
-      codegen::LaunchText{std::move(names), std::move(index), std::move(body), std::move(preamble)});
+  return recent_texts().share({std::move(names), std::move(index), std::move(body), std::move(preamble)});
 }
 
 std::shared_ptr<LaunchText> make_kernel(std::vector<std::string> names, std::string body,
                                         std::string preamble) {
   ops::check_parameter_names("Kernel", names);
-  return std::make_shared<LaunchText>(
-      codegen::LaunchText{std::move(names), "", std::move(body), std::move(preamble)});
+  return recent_texts().share({std::move(names), "", std::move(body), std::move(preamble)});
 }
 
 void launch_for(LaunchText& text, Index n, std::span<TextArgument> arguments) {
@@ -144,7 +182,7 @@ void launch_for(LaunchText& text, Index n, std::span<TextArgument> arguments) {
 
 void launch_kernel(LaunchText& text, const TextShape& shape, std::span<TextArgument> arguments) {
   const runtime::Context context = context_for(text, arguments);
-  const plan::Target& target = context.device.target();
+  const kernel::Target& target = context.device.target();
   const int shared_limit =
       target.language == Language::Cuda ? target.shared_bytes : device::simulator::shared_limit;
   const device::Launch launch{
@@ -159,7 +197,8 @@ void launch_kernel(LaunchText& text, const TextShape& shape, std::span<TextArgum
                                     shape.block[0] * shape.block[1] * shape.block[2], 1, 1024);
   if (std::count(launch.grid.begin(), launch.grid.end(), 0U) > 0) return;
   // Up to 256 threads may each have all the registers that a GPU allows; more must be compiled to use fewer.
-  run(text, context, launch, target.architecture != 0 && threads <= 256 ? 256 : 1024, 0, arguments);
+  const int max_threads = target.architecture && threads <= 256 ? 256 : 1024;
+  run(text, context, launch, max_threads, 0, arguments);
 }
 
 }  // namespace fusevec::detail

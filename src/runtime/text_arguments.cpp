@@ -42,8 +42,8 @@ Passing choose_passing(TextArgument& argument) {
   if (argument.output != nullptr) return Passing::Output;
   if (!argument.input) return Passing::Number;
   const graph::Node& input = graph::node(argument.input);
-  if (input.shape.array) return Passing::Span;
-  if (input.shape.kind != Kind::Argument && input.shape.kind != Kind::Literal) return Passing::Value;
+  if (input.header.array) return Passing::Span;
+  if (input.header.kind != Kind::Argument && input.header.kind != Kind::Literal) return Passing::Value;
   std::memcpy(argument.bytes.data(), &input.bits, sizeof input.bits);
   argument.input = {};
   return Passing::Number;
@@ -55,7 +55,7 @@ void prepare_arguments(std::span<TextArgument> arguments, device::Device& device
   detail::Fields roots;
   for (TextArgument& argument : arguments) {
     Ref& ref = node_of(argument);
-    if (!ref || graph::node(ref).shape.kind == Kind::Buffer) continue;
+    if (!ref || graph::node(ref).header.kind == Kind::Buffer) continue;
     lazy.push_back(&ref);
     roots.push_back(ref);
   }
@@ -66,7 +66,7 @@ void prepare_arguments(std::span<TextArgument> arguments, device::Device& device
     for (std::size_t i = 0; i < lazy.size(); ++i) *lazy[i] = std::move(roots[i]);
   }
   for (TextArgument& argument : arguments) {
-    if (argument.output != nullptr) unshare(*argument.output);
+    if (argument.output != nullptr) detail::unshare(*argument.output);
   }
 }
 

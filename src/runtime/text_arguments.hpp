@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "codegen/text_launch.hpp"
-#include "device/device.hpp"
+#include "device/stream.hpp"
 #include "fusevec/detail/text.hpp"
 
 namespace fusevec::runtime {

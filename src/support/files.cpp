@@ -82,10 +82,10 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
-TemporaryFolder::TemporaryFolder() {
+TemporaryFolder::TemporaryFolder(std::string_view prefix) {
   std::string parent = environment("TMPDIR");
   if (parent.empty()) parent = "/tmp";
-  std::string name = parent + "/fusevec-XXXXXX";
+  std::string name = fmt::format("{}/{}XXXXXX", parent, prefix);
   if (::mkdtemp(name.data()) == nullptr) {
     throw std::system_error(errno, std::generic_category(), "cannot make a folder in " + parent);
   }

@@ -39,7 +39,7 @@ class Descriptor {
 /// A private folder under TMPDIR, removed with its contents. Throws std::system_error.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  explicit TemporaryFolder(std::string_view prefix = "fusevec-");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

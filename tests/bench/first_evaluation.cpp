@@ -1,18 +1,13 @@
 // How long the first evaluation of a process takes, with an empty disk cache and with a filled one.
 
 #include <fmt/core.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <cstdlib>
-#include <filesystem>
 #include <fusevec/fusevec.hpp>
 #include <numeric>
-#include <system_error>
 
 #include "measure.hpp"
 #include "modes.hpp"
+#include "new_process.hpp"
 
 namespace bench {
 namespace {
@@ -55,29 +50,10 @@ void print_cell(const Case& timed, bool cached) {
   fmt::print(" {:19.1f} |", seconds * 1e3);
 }
 
-bool print_cell_from_new_process(const Case& timed, const std::filesystem::path& cache, bool cached) {
-  std::fflush(stdout);
-  const pid_t child = fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "fork");
-  if (child == 0) {
-    setenv("FUSEVEC_CACHE_DIR", cache.c_str(), 1);
-    try {
-      print_cell(timed, cached);
-    } catch (const std::exception& error) {
-      fmt::print(stderr, "{} FAILED: {}\n", timed.name, error.what());
-      std::exit(1);
-    }
-    std::exit(0);
-  }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && status == 0;
-}
-
 }  // namespace
 
 bool print_first_evaluations() {
-  std::string folder = std::filesystem::temp_directory_path() / "fusevec-bench.XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) throw std::system_error(errno, std::generic_category(), folder);
+  const TemporaryFolder caches;
   fmt::print("Milliseconds for a process's first evaluation, once its device has started.\n\n");
   fmt::print("| Kernel | {:>19} | From the disk cache |\n| ------ | {:->19} | {:->19} |\n", "Compiled", ':',
              ':');
@@ -85,11 +61,10 @@ bool print_first_evaluations() {
   for (const Case& timed : cases) {
     fmt::print("| {:6} |", timed.name);
     for (const bool cached : {false, true}) {
-      right &= print_cell_from_new_process(timed, std::filesystem::path(folder) / timed.name, cached);
+      right &= run_in_new_process(timed.name, caches.path() / timed.name, [&] { print_cell(timed, cached); });
     }
     fmt::print("\n");
   }
-  std::filesystem::remove_all(folder);
   return right;
 }
 

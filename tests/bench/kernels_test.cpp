@@ -1,25 +1,19 @@
-// What can be known of the GPU's kernels without one. The simulator plans them for the architecture in
-// FUSEVEC_SIMULATOR_ARCH, and NVRTC builds them for it.
+// The GPU's kernels build for each architecture, and fit its shared memory. The simulator plans them for the
+// one in FUSEVEC_SIMULATOR_ARCH. What they cost on sm_90 is for tests/cost.
 
 #include <gmock/gmock.h>
 #include <nvrtc.h>
 
+#include <complex>
 #include <cstdlib>
-#include <set>
-#include <sstream>
+#include <regex>
 
 #include "workloads.hpp"
 
 namespace bench {
 namespace {
 
-using testing::ContainsRegex, testing::HasSubstr, testing::Not;
-
 constexpr Index length = Index{1} << 20;
-
-struct Compiled {
-  std::string ptx, log;
-};
 
 std::string architecture() {
   const char* number = std::getenv("FUSEVEC_SIMULATOR_ARCH");
@@ -27,45 +21,40 @@ std::string architecture() {
   return std::string("sm_") + number;
 }
 
-Compiled compile(const std::string& source) {
+// Gives the log.
+std::string compile(const std::string& source) {
   const std::string target = "-arch=" + architecture();
   const std::array options{target.c_str(), "-std=c++17", "-default-device", "--fmad=false",
                            "--ptxas-options=-v"};
   nvrtcProgram program = nullptr;
   EXPECT_EQ(nvrtcCreateProgram(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr), NVRTC_SUCCESS);
   const nvrtcResult status = nvrtcCompileProgram(program, options.size(), options.data());
-  const auto fetch = [&](auto get_size, auto get) {
-    std::size_t size = 0;
-    get_size(program, &size);
-    std::string text(size, '\0');
-    if (size > 0) get(program, text.data());
-    return text;
-  };
-  Compiled compiled{fetch(nvrtcGetPTXSize, nvrtcGetPTX), fetch(nvrtcGetProgramLogSize, nvrtcGetProgramLog)};
-  EXPECT_EQ(status, NVRTC_SUCCESS) << compiled.log;
-  EXPECT_FALSE(fetch(nvrtcGetCUBINSize, nvrtcGetCUBIN).empty());
+  std::size_t size = 0;
+  nvrtcGetProgramLogSize(program, &size);
+  std::string log(size, '\0');
+  nvrtcGetProgramLog(program, log.data());
   nvrtcDestroyProgram(&program);
-  return compiled;
+  EXPECT_EQ(status, NVRTC_SUCCESS) << log;
+  return log;
 }
 
-// A radix sort counts as a kernel, but has no generated source.
-std::vector<Compiled> compile(const fv::Plan& plan) {
-  std::vector<Compiled> kernels;
+int number_in(const std::string& text, const char* pattern) {
+  std::smatch found;
+  return std::regex_search(text, found, std::regex(pattern)) ? std::stoi(found[1]) : 0;
+}
+
+// Gives how many kernels were built. A radix sort or a matrix product counts as one, but has no source.
+int build(const fv::Plan& plan) {
+  const int shared_limit = (architecture() == "sm_75" ? 64 : 99) * 1024;
+  int built = 0;
   for (std::size_t i = 0; i < plan.kernel_count(); ++i) {
     const std::string source = plan.source(i);
-    if (source.find("__global__") != std::string::npos) kernels.push_back(compile(source));
+    if (source.find("__global__") == std::string::npos) continue;
+    const int declared = number_in(compile(source), R"((\d+) bytes smem)");
+    EXPECT_LE(declared + number_in(source, R"(int tile_bytes = (\d+);)"), shared_limit) << plan;
+    ++built;
   }
-  return kernels;
-}
-
-// The first line that matches, so that a failure does not print a whole kernel.
-std::string first_line(const std::string& text, const char* pattern) {
-  const testing::Matcher<const std::string&> matcher = ContainsRegex(pattern);
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    if (matcher.Matches(line)) return line;
-  }
-  return {};
+  return built;
 }
 
 class Kernels : public testing::Test {
@@ -74,25 +63,21 @@ class Kernels : public testing::Test {
   Data data_{length, Data::Contents::Unspecified};
 };
 
-TEST_F(Kernels, OfTheScoreboardBuildAndAreLean) {
-  const std::set<std::string> radix_sorts{"sort", "sort_pairs"};
-  // These read at positions that depend on data, or read nothing.
-  const std::set<std::string> narrow{"sort_comparator", "merge",  "nbody",     "pi",      "segments_even",
-                                     "segments_skewed", "rows_3", "rows_1000", "rows_10m"};
+TEST_F(Kernels, OfTheScoreboardBuild) {
   for (const Workload& workload : workloads(length)) {
-    SCOPED_TRACE(workload.name);
-    const std::vector<Compiled> kernels = compile(workload.plan(data_));
-    EXPECT_EQ(kernels.empty(), radix_sorts.contains(workload.name));
-    if (kernels.empty() || architecture() != "sm_90") continue;
-
-    bool wide = false;
-    for (const Compiled& kernel : kernels) {
-      EXPECT_THAT(kernel.log, HasSubstr(" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"));
-      EXPECT_EQ(first_line(kernel.ptx, R"((div|rem)\.[su]64)"), "");
-      wide |= !first_line(kernel.ptx, R"(ld\.global[.a-zA-Z0-9:_]*\.(v4\.[bfsu]32|v2\.[bfsu]64))").empty();
-    }
-    EXPECT_TRUE(wide || narrow.contains(workload.name)) << "no load takes 16 bytes";
+    const std::string name = workload.name;
+    EXPECT_EQ(build(workload.plan(data_)) == 0, name == "sort" || name == "sort_pairs" || name == "matmul")
+        << name;
   }
+}
+
+TEST_F(Kernels, OfWideRecordsFit) {
+  const auto four = [](auto field) { return fv::zip(field, field, field, field); };
+  const auto z = fv::cast<std::complex<double>>(data_.x);
+  const auto wide = fv::zip(data_.x, four(four(z)));
+  const auto by_first = [](auto a, auto b) { return fv::get<0>(a) < fv::get<0>(b); };
+  EXPECT_GE(build(fv::explain(fv::merge(wide, wide, by_first))), 1);
+  EXPECT_GE(build(fv::explain(fv::filter(wide, data_.y > 0))), 1);
 }
 
 TEST_F(Kernels, OfTheOtherSkeletonsBuild) {
@@ -109,8 +94,9 @@ TEST_F(Kernels, OfTheOtherSkeletonsBuild) {
            fv::explain(fv::scatter_reduce(x, data_.small, y, std::plus<>{})),
            fv::explain(fv::scatter_reduce(x, data_.small, y, larger)),
            fv::explain(fv::argsort(x)),
+           fv::explain(fv::cast<fv::bfloat16>(fv::sin(x))),
        }) {
-    EXPECT_THAT(compile(plan), Not(testing::IsEmpty())) << plan;
+    EXPECT_GE(build(plan), 1) << plan;
   }
 }
 

@@ -29,9 +29,19 @@ void parallel_copy(void* to, const void* from, std::size_t bytes) {
 }  // namespace
 
 Platform open_platform() {
-  const fusevec::Stream stream(fusevec::Device::cpu());
+  // The simulator's memory is the host's, so these peers can check it too. Its times mean nothing.
+  const bool simulated = fusevec::default_device().name() == "simulator";
+  const fusevec::Stream stream(simulated ? fusevec::Device::simulator() : fusevec::Device::cpu());
+  std::vector<Peer> peers{with_matrices(with_openmp_keys(openmp_peer()), openmp_matrix), vqsort_peer()};
+#ifdef BENCH_HAS_EIGEN
+  peers.push_back(with_matrices(eigen_peer(), eigen_matrix, {Task::RowSort}));
+#endif
+  peers.push_back(standard_peer());
+#ifdef BENCH_HAS_CBLAS
+  peers.push_back(openblas_peer());
+#endif
   return {.stream = stream,
-          .peers = {openmp_peer(), vqsort_peer(), eigen_peer(), standard_peer()},
+          .peers = peers,
           .default_log2_n = 24,
           .growth_first_log2_n = 22,
           .growth_last_log2_n = 27,

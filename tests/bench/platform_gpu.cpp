@@ -22,7 +22,8 @@ Platform open_platform() {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream));
   };
   return {.stream = fusevec::Stream::wrap(device, stream),
-          .peers = {cub_peer(), cuda_peer(), thrust_peer()},
+          .peers = {cub_peer(), with_matrices(with_cuda_keys(cuda_peer()), cuda_matrix), thrust_peer(),
+                    cublas_peer()},
           .default_log2_n = 27,
           .growth_first_log2_n = 24,
           .growth_last_log2_n = 30,

@@ -1,10 +1,11 @@
-// The tables of whole workloads: beside their peers, and over growing lengths.
+// The tables of whole workloads: beside their peers, alone, and over growing lengths.
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <cstdio>
 #include <map>
+#include <thread>
 
 #include "modes.hpp"
 #include "workloads.hpp"
@@ -23,11 +24,22 @@ std::vector<Workload> chosen(const std::vector<std::string>& names, Index n) {
 void with_checked_peer(const Platform& platform, const Peer& peer, const Workload& workload, const Data& data,
                        const Outcome& ours, const std::function<void(const Work&)>& use) {
   Setup setup(data.pointers(), platform.stream.native_handle(), platform.allocate);
+  setup.keyed = [&] { return data.keyed().pointers(); };
   const Entry entry = peer.workloads.at(workload.name)(setup);
   entry.run();
   const std::string difference = disagreement(platform, ours.columns, entry.results, workload.tolerance);
   if (!difference.empty()) throw std::runtime_error("fusevec and " + peer.name + " disagree: " + difference);
   use(entry.run);
+}
+
+// fusevec's time, once the first peer that has the workload agrees with its results.
+double checked_seconds(const Platform& platform, const Workload& workload, const Data& data, double budget) {
+  const auto peer = std::ranges::find_if(
+      platform.peers, [&](const Peer& one) { return one.workloads.contains(workload.name); });
+  if (peer == platform.peers.end()) throw std::runtime_error("no peer can check it");
+  with_checked_peer(platform, *peer, workload, data, workload.outcome(data), [](const Work&) {});
+  return typical_seconds(
+      platform, [&] { workload.run(data); }, budget);
 }
 
 // One workload's failure should not cost the figures of the others.
@@ -57,6 +69,20 @@ double geometric_mean(const std::vector<double>& ratios) {
   return std::exp(logarithms / static_cast<double>(ratios.size()));
 }
 
+std::pair<std::string, double> smallest(const std::map<std::string, double>& figures) {
+  return *std::ranges::min_element(figures, {}, [](const auto& figure) { return figure.second; });
+}
+
+void print_verdict(const std::map<std::string, double>& ratio_to_fastest) {
+  if (ratio_to_fastest.empty()) return;
+  std::vector<double> ratios;
+  ratios.reserve(ratio_to_fastest.size());
+  for (const auto& figure : ratio_to_fastest) ratios.push_back(figure.second);
+  const auto [name, lowest] = smallest(ratio_to_fastest);
+  fmt::print("\nAgainst each workload's fastest peer: geometric mean {:.2f}x, lowest {:.2f}x ({}).\n",
+             geometric_mean(ratios), lowest, name);
+}
+
 }  // namespace
 
 bool print_scoreboard(const Platform& platform, const Options& options) {
@@ -76,6 +102,7 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
 
   bool right = true;
   std::map<std::string, std::vector<double>> ratios;
+  std::map<std::string, double> ratio_to_fastest;
   for (const Workload& workload : chosen(options.names, data.n)) {
     right &= attempt(workload, [&] {
       std::map<std::string, double> peer_seconds;
@@ -88,6 +115,8 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
       }
       if (peer_seconds.empty()) throw std::runtime_error("no peer can check it");
 
+      // The threads of OpenMP and of OpenBLAS spin for a while after their work.
+      std::this_thread::sleep_for(std::chrono::duration<double>(options.budget));
       const double seconds = typical_seconds(
           platform, [&] { workload.run(data); }, options.budget);
       const double share = workload.bytes * static_cast<double>(data.n) / seconds / bandwidth;
@@ -102,6 +131,7 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
         fmt::print(" {:>18} |", cell);
       }
       fmt::print("\n");
+      ratio_to_fastest[workload.name] = smallest(peer_seconds).second / seconds;
     });
   }
 
@@ -111,6 +141,22 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
     fmt::print(" {:>18} |", own.empty() ? "" : fmt::format("({:.2f}x)", geometric_mean(own)));
   }
   fmt::print("\n");
+  print_verdict(ratio_to_fastest);
+  return right;
+}
+
+bool print_alone(const Platform& platform, const Options& options) {
+  const int log2_n = options.log2_n.value_or(platform.default_log2_n);
+  const Data data(Index{1} << log2_n);
+  fmt::print("{}, n = 2^{}\n\n", platform.stream.device().description(), log2_n);
+  fmt::print("| {:15} | Microseconds |\n| {:-<15} | {:->12} |\n", "Workload", "", ':');
+  bool right = true;
+  for (const Workload& workload : chosen(options.names, data.n)) {
+    right &= attempt(workload, [&] {
+      const double seconds = checked_seconds(platform, workload, data, options.budget);
+      fmt::print("| {:15} | {:12.1f} |\n", workload.name, seconds * 1e6);
+    });
+  }
   return right;
 }
 
@@ -134,12 +180,7 @@ bool print_growth(const Platform& platform, const Options& options) {
       std::string cell = "failed";
       right &= attempt(workload, [&] {
         platform.stream.device().trim();
-        const auto peer = std::ranges::find_if(
-            platform.peers, [&](const Peer& one) { return one.workloads.contains(workload.name); });
-        if (peer == platform.peers.end()) throw std::runtime_error("no peer can check it");
-        with_checked_peer(platform, *peer, workload, data, workload.outcome(data), [](const Work&) {});
-        const double seconds = typical_seconds(
-            platform, [&] { workload.run(data); }, options.budget);
+        const double seconds = checked_seconds(platform, workload, data, options.budget);
         cell = fmt::format("{:.2f}", seconds * 1e12 / static_cast<double>(data.n));
       });
       fmt::print(" {:>13} |", cell);

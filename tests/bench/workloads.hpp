@@ -26,7 +26,7 @@ struct Workload {
   std::function<fv::Plan(const Data&)> plan;
 };
 
-/// `n` sets only the tolerances.
+/// `n` sets the tolerances and the shapes of the matrices.
 std::vector<Workload> workloads(Index n);
 
 }  // namespace bench

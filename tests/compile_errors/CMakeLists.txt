@@ -23,3 +23,5 @@ foreach(case IN LISTS cases)
                                 -DCOMPILER=${CMAKE_CXX_COMPILER_ID} -P ${CMAKE_CURRENT_SOURCE_DIR}/Check.cmake)
   set_tests_properties(${name} PROPERTIES LABELS compile_errors)
 endforeach()
+
+limit_test_times()

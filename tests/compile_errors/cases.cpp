@@ -124,6 +124,21 @@ void misuse() {
 #ifdef WIDER_INIT  // fv::cumsum
   fv::exclusive_scan(ints, std::int64_t{0});
 #endif
+#ifdef OP_FOR_INIT  // comes before op
+  fv::reduce_segments(ints, 3, fv::maximum);
+#endif
+#ifdef INIT_FOR_OP  // whether this function takes an init
+  fv::inclusive_scan(ints, 0);
+#endif
+#ifdef MASK_FOR_OP  // the op comes first
+  fv::scatter_reduce(ints, ints, 1, mask);
+#endif
+#ifdef OP_FOR_MASK  // fv::scatter_reduce(base, indices, values, op)
+  fv::scatter(ints, ints, 1, fv::maximum);
+#endif
+#ifdef ROW_OF_A_PARAMETER  // a host integer, not a Val
+  fv::tabulate(2, [](auto i) { return fv::sum(fv::row(ints, 3, i)); });
+#endif
 #ifdef SCAN_OF_BOOLS  // fv::cumsum
   fv::inclusive_scan(mask);
 #endif
@@ -166,5 +181,35 @@ void misuse() {
 #endif
 #ifdef UNIFORM_INTEGERS  // integers<T>(n, low, high)
   fv::Rng(1).uniform<int>(3);
+#endif
+#ifdef SELECT_BY_AN_ARRAY  // fv::take(x, indices, axis)
+  floats(ints, fv::every);
+#endif
+#ifdef VECTOR_OF_A_SHAPE  // fv::zeros<T>(shape)
+  fv::Vector<float>(floats.shape()).size();
+#endif
+#ifdef RANGE_OF_A_VAL  // host integers
+  floats(fv::range(0, value));
+#endif
+#ifdef IPOW_OF_FLOATS  // fv::pow
+  fv::ipow(floats, 2);
+#endif
+#ifdef SOFTMAX_OF_COMPLEX_NUMBERS  // real numbers
+  fv::softmax(complexes, fv::axis(0));
+#endif
+#ifdef GRAD_BY_INTEGERS  // arrays or values of floats
+  fv::grad([](auto x) { return fv::mean(x); }, ints);
+#endif
+#ifdef GRAD_OF_A_HOST_NUMBER  // leave out its get()
+  fv::grad([](auto x) { return fv::sum(x).get(); }, floats);
+#endif
+#ifdef MATMUL_OF_RECORDS  // arrays of numbers
+  fv::matmul(points, points);
+#endif
+#ifdef MEDIAN_OF_RECORDS  // take real numbers
+  fv::median(points);
+#endif
+#ifdef SAVE_RECORDS  // each field of a record
+  fv::save_npy("points.npy", points);
 #endif
 }

@@ -1,7 +1,9 @@
 // After a failure, destinations are unchanged, nothing has leaked, and the device works.
 
 #include "device/simulator/controls.hpp"
+#include "runtime/context.hpp"
 #include "runtime/plan_cache.hpp"
+#include "runtime/request.hpp"
 #include "support/harness.hpp"
 
 namespace {
@@ -116,8 +118,12 @@ TEST(Failures, ThePlanCacheStaysInItsBoundAndQueuedWorkSurvivesEviction) {
   const fv::device::simulator::DelayStreams delay;
   const auto times = [](Index k) { return fv::iota(3) * fv::literal(k); };
   const fv::Vector<Index> queued = times(-5);
-  for (std::size_t k = 0; k < fv::runtime::most_cached_plans + 10; ++k)
-    fv::explain(times(static_cast<Index>(k)));
+  for (std::size_t k = 0; k < fv::runtime::most_cached_plans + 10; ++k) {
+    const fv::detail::Fields roots = fv::detail::fields_of(times(static_cast<Index>(k)));
+    const fv::runtime::Request request(roots);
+    fv::runtime::find_plan(request.walk().signature(),
+                           {&fv::runtime::current_context(nullptr).device, true, false});
+  }
   EXPECT_EQ(fv::runtime::cached_plan_count(), fv::runtime::most_cached_plans);
   EXPECT_THAT(queued.to_host(), ElementsAre(0, -5, -10));
   const Meter meter;

@@ -1,8 +1,7 @@
 // Memory that belongs to others, or goes to them.
 
-#include <dlpack/dlpack.h>
-
 #include "device/simulator/controls.hpp"
+#include "runtime/dlpack_versioned.hpp"
 #include "support/harness.hpp"
 
 namespace {
@@ -163,6 +162,40 @@ TEST_F(Interop, AnImportIsNeverWrittenAndIsDeletedOnce) {
   EXPECT_THAT(foreign.values, ElementsAre(0, 1, 2, 3, 4, 5));
 }
 
+TEST_F(Interop, AVersionedExportIsWritableAndComesBack) {
+  fv::Vector<int> v{1, 2, 3};
+  DLManagedTensorVersioned* managed = fv::to_dlpack_versioned(v);
+  EXPECT_EQ(std::tuple(managed->version.major, managed->flags), std::tuple(1U, 0U));
+  EXPECT_EQ(managed->dl_tensor.data, v.data());
+  const fv::Vector<int> back = fv::from_dlpack<int>(managed);
+  EXPECT_EQ(back.device(), device);
+  EXPECT_THAT(back.to_host(), ElementsAre(1, 2, 3));
+  EXPECT_THAT(fv::from_dlpack<int>(fv::to_dlpack_versioned(v * 2)).to_host(), ElementsAre(2, 4, 6));
+}
+
+TEST_F(Interop, AReadOnlyTensorIsImportedButNotAnUnknownVersion) {
+  static_assert(offsetof(DLManagedTensorVersioned, flags) == 24 &&
+                offsetof(DLManagedTensorVersioned, dl_tensor) == 32);
+  constexpr std::uint64_t read_only = 1;
+  Foreign foreign;
+  const auto deleter = [](DLManagedTensorVersioned* self) {
+    ++static_cast<Foreign*>(self->manager_ctx)->deleted;
+  };
+  DLManagedTensorVersioned managed{{2, 0}, &foreign, deleter, read_only, foreign.tensor};
+  EXPECT_ERROR(fv::ValueError, fv::from_dlpack<float>(&managed), "DLPack 2.0", "version 1");
+  EXPECT_ERROR(fv::ValueError, fv::from_dlpack<float>(decltype (&managed)()), "null");
+  managed.version = {1, 7};
+  EXPECT_ERROR(fv::ValueError, fv::from_dlpack<int>(&managed), "float", "int32");
+  EXPECT_EQ(foreign.deleted, 0);
+
+  fv::Vector<float> v = fv::from_dlpack<float>(&managed);
+  EXPECT_EQ(v.data(), foreign.values.data());
+  DLManagedTensorVersioned* writable = fv::to_dlpack_versioned(v);
+  EXPECT_NE(writable->dl_tensor.data, foreign.values.data());
+  writable->deleter(writable);
+  EXPECT_EQ(foreign.deleted, 1);
+}
+
 TEST_F(Interop, AContiguousMatrixIsFlattened) {
   Foreign foreign;
   foreign.tensor.ndim = 2;
@@ -173,6 +206,33 @@ TEST_F(Interop, AContiguousMatrixIsFlattened) {
   foreign.shape = {2, 3};
   foreign.strides = {3, 1};
   EXPECT_EQ(foreign.import().to_host(), foreign.values);
+}
+
+TEST_F(Interop, ATensorKeepsItsShapeBothWays) {
+  const fv::Vector<int> v({1, 2, 3, 4, 5, 6}, {2, 3});
+  DLManagedTensor* managed = fv::to_dlpack(fv::transpose(v));
+  const DLTensor& tensor = managed->dl_tensor;
+  EXPECT_THAT(std::vector(tensor.shape, tensor.shape + tensor.ndim), ElementsAre(3, 2));
+  EXPECT_THAT(std::vector(tensor.strides, tensor.strides + tensor.ndim), ElementsAre(2, 1));
+  const void* address = tensor.data;
+  const fv::Vector<int> back = fv::from_dlpack<int>(managed, fv::keep_shape);
+  EXPECT_EQ(back.shape(), (fv::Shape{3, 2}));
+  EXPECT_EQ(back.data(), address);
+  EXPECT_EQ(fv::from_dlpack<int>(fv::to_dlpack_versioned(fv::max(v, fv::axis(0, 1))), fv::keep_shape)().get(),
+            6);
+}
+
+TEST_F(Interop, ATensorThatIsNotRowMajorIsCopiedAndReleased) {
+  Foreign foreign;
+  foreign.tensor.ndim = 2;
+  foreign.tensor.strides = foreign.strides.data();
+  foreign.tensor.byte_offset = sizeof(float);
+  foreign.shape = {2, 3};
+  foreign.strides = {-1, 2};
+  const fv::Vector<float> copy = fv::from_dlpack<float>(&foreign.managed, fv::keep_shape);
+  EXPECT_THAT(copy.to_host(), ElementsAre(1, 3, 5, 0, 2, 4));
+  EXPECT_EQ(copy.shape(), (fv::Shape{2, 3}));
+  EXPECT_EQ(foreign.deleted, 1);
 }
 
 TEST_F(Interop, AWrongTensorIsRefusedAndStaysTheCallers) {

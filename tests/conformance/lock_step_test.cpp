@@ -1,4 +1,4 @@
-// On the CPU, the elements of a row go through their loops together.
+// On the CPU, the elements of a pack go through their loops together.
 
 #include "support/harness.hpp"
 
@@ -40,6 +40,9 @@ TEST(LockStep, LoopsThatEndTogetherAndApart) {
           return count;
         },
         starts);
+    for (const fv::Plan& plan : {fv::explain(nested), fv::explain(collatz), fv::explain(fv::sum(collatz))}) {
+      EXPECT_EQ(plan.source(0).find("int lock_step = 1;") != std::string::npos, on_cpu());
+    }
     expect(is(nested, folded), is(collatz, steps),
            is(fv::sum(collatz), std::accumulate(steps.begin(), steps.end(), Index{0})));
   });

@@ -30,6 +30,23 @@ TEST_F(Fusion, MapsAndCheapRearrangements) {
   EXPECT_TRUE(takes(fv::explain(moved, fv::concat(fv::slice(a, 9, n), fv::zeros<float>(9))), 1, 9));
 }
 
+TEST_F(Fusion, ACostlyValueIsComputedOnceHoweverItIsRead) {
+  const auto few = fv::slice(a, 0, n / 100);
+  for (const fv::Expr<float>& costly : {1 / (1 + fv::exp(-few)), fv::rsqrt(few + 1), fv::tanh(few)}) {
+    EXPECT_EQ(fv::explain(b * fv::repeat(costly, 100)).kernel_count(), 2);
+    EXPECT_EQ(fv::explain(b * fv::tile(costly, 100)).kernel_count(), 2);
+    EXPECT_EQ(fv::explain(costly[k]).kernel_count(), 2);
+  }
+  const auto sigmoid = 1 / (1 + fv::exp(-a));
+  EXPECT_EQ(fv::explain(fv::map(k, [&](auto i) { return sigmoid[i]; })).kernel_count(), 2);
+  EXPECT_EQ(fv::explain(sigmoid + fv::shift(sigmoid, 1, 0)).kernel_count(), 2);
+  EXPECT_EQ(fv::explain(sigmoid * fv::reverse(sigmoid)).kernel_count(), 2);
+
+  EXPECT_EQ(fv::explain(b * fv::repeat(few * 2, 100)).kernel_count(), 1);
+  EXPECT_EQ(fv::explain(fv::reverse(sigmoid)).kernel_count(), 1);
+  EXPECT_EQ(fv::explain(sigmoid[fv::slice(k, 0, 9)]).kernel_count(), 1);
+}
+
 TEST_F(Fusion, SiblingReductions) {
   const auto x = a * b;
   EXPECT_TRUE(takes(fv::explain(fv::sum(x), fv::min(x), fv::max(x), fv::variance(x)), 1, 2));
@@ -38,7 +55,8 @@ TEST_F(Fusion, SiblingReductions) {
 TEST_F(Fusion, AReductionEndsAKernel) {
   EXPECT_EQ(fv::explain(a / fv::sum(a)).kernel_count(), 2);
   const auto weights = fv::exp(a - fv::max(a));
-  EXPECT_TRUE(takes(fv::explain(weights / fv::sum(weights)), 3, 5));
+  EXPECT_TRUE(takes(fv::explain(weights / fv::sum(weights)), 2, 3));
+  EXPECT_TRUE(takes(fv::explain(fv::log(fv::sum(weights)) + fv::max(a)), 1, 1));
 }
 
 TEST_F(Fusion, AFilterThatIsOnlyReducedIsAMask) {
@@ -100,11 +118,64 @@ TEST_F(Explain, CountsTheBytesReadAndWritten) {
 
 TEST_F(Explain, SaysWhatEachKernelDoesAndWhyItEnds) {
   const fv::Plan plan = fv::explain(fv::inclusive_scan(a) / fv::sum(a));
-  EXPECT_TRUE(contains(printed(plan), {"2 kernels", "read", "write", "reduce", "scan", "because", "100000"}));
+  EXPECT_TRUE(contains(printed(plan), {"2 kernels", "read", "write", "reduce", "scan", "100000"}));
   EXPECT_TRUE(contains(printed(fv::explain(fv::sort(fv::filter(k, m)))), {"wait", "sort"}));
   EXPECT_TRUE(contains(plan.to_dot(), {"digraph", "->", "}"}));
   EXPECT_NE(plan.source(0), plan.source(1));
   EXPECT_ERROR(fv::IndexError, plan.source(7), "source", "7", "2");
+}
+
+/// What follows each `start` in the plan's text, up to the end of that line.
+std::vector<std::string> lines_after(std::string_view start, const fv::Plan& plan) {
+  std::vector<std::string> found;
+  std::istringstream lines(printed(plan));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(start)) found.push_back(line.substr(start.size()));
+  }
+  return found;
+}
+
+TEST_F(Explain, GivesTheReasonThatEndedEachKernel) {
+  const auto first_reason = [](const auto&... results) {
+    const std::vector<std::string> reasons = lines_after("  ends    because ", fv::explain(results...));
+    EXPECT_EQ(reasons.back(), "all results are complete");
+    return reasons.front();
+  };
+  EXPECT_EQ(first_reason(a / fv::sum(a)), "tmp0 is only known once the kernel has ended");
+  EXPECT_EQ(first_reason(fv::reverse(fv::inclusive_scan(a))), "tmp0 is read at other positions");
+  EXPECT_EQ(first_reason(fv::inclusive_scan(fv::inclusive_scan(a))),
+            "tmp0 comes from a scan and feeds another scan or a filter");
+  EXPECT_EQ(first_reason(fv::inclusive_scan(fv::filter(a, m))),
+            "it moves elements, so tmp0 must be complete before it is read");
+  EXPECT_EQ(first_reason(fv::sort(k + 1)), "a sort, a merge, a search or a matrix product needs all of tmp0");
+  EXPECT_EQ(first_reason(fv::scatter(a + 1, k, b)), "a scatter starts from all of tmp0");
+  EXPECT_EQ(first_reason(a + 1, fv::slice(a, 0, 9) + 1), "the next kernel walks another length");
+
+  const auto totals = [&](fv::Vector<int> offsets) {
+    return fv::reduce_segments(a, offsets, 0.f, std::plus<>{});
+  };
+  EXPECT_EQ(first_reason(totals({0, 4, 9}), totals({0, 5, 9})),
+            "the next kernel does not have the same segments");
+  const fv::Scope unfused({.fuse = false});
+  EXPECT_EQ(first_reason(a * b + c), "fusion is switched off");
+  EXPECT_EQ(first_reason(a / fv::sum(a)), "tmp0 is only known once the kernel has ended");
+}
+
+TEST_F(Explain, GivesEachOfTwoWaitsInARowItsOwnReason) {
+  const auto items = fv::repeat(a, k), offsets = fv::cast<float>(fv::repeat(k, k + 1));
+  const fv::Plan plan = fv::explain(fv::sort(fv::filter(a, m)),
+                                    fv::reduce_segments(items, fv::cast<int>(offsets), 0.f, std::plus<>{}));
+  using testing::EndsWith;
+  EXPECT_THAT(lines_after("wait: the host reads the length ", plan),
+              testing::ElementsAre(EndsWith("a sort needs"), EndsWith("to allocate by"),
+                                   EndsWith("to allocate by"), EndsWith("to launch by")))
+      << plan;
+}
+
+TEST_F(Explain, SaysWhenItWaitsOnlyToAllocate) {
+  const fv::Val<int> count = k[0] & 0xFFFFFF;
+  EXPECT_THAT(lines_after("wait: the host reads the length ", fv::explain(fv::iota(count))),
+              testing::ElementsAre(testing::EndsWith("to allocate by")));
 }
 
 TEST(Plans, ExplainAgreesWithWhatRunsFusedOrNot) {
@@ -157,6 +228,19 @@ TEST(Recompiling, ACachedPlanIsNotTakenForOtherSharingOrLengths) {
   expect(is(-x, {-1, -2}), is(-longer, {-1, -2, -3}));
   expect(is(x * 2 + 2, {4, 6}));
   expect(is(x * 2 + 5, {7, 9}));
+}
+
+TEST(Prepare, LoadsTheKernelsAndRunsNone) {
+  const fv::Vector<int> x{1, 2};
+  const auto total = fv::sum(x * fv::literal(86'421));
+  const auto loads = [] { return fv::stats().compiles + fv::stats().disk_hits; };
+  const auto launches = fv::stats().launches, before = loads();
+  fv::prepare(total);
+  const auto prepared = loads();
+  EXPECT_GT(prepared, before);
+  EXPECT_EQ(fv::stats().launches, launches);
+  EXPECT_EQ(total.get(), 3 * 86'421);
+  EXPECT_EQ(loads(), prepared);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <cfenv>
 #include <numbers>
 
 #include "support/harness.hpp"
@@ -64,6 +65,19 @@ TEST(Random, AnElementDependsOnlyOnSeedStreamAndPosition) {
   }
   const auto normals = fv::Rng(7).normal<float>(100).to_host();
   expect(is(fv::slice(fv::Rng(7).normal<float>(12), 3, 12), {normals.begin() + 3, normals.begin() + 12}));
+}
+
+TEST(Random, NormalsDoNotDependOnTheCallersRounding) {
+  const auto draw = [] {
+    return std::pair(fv::Rng(7).normal<float>(1000).to_host(), fv::Rng(7).normal<double>(1000).to_host());
+  };
+  const auto nearest = draw();
+  for (const int mode : {FE_DOWNWARD, FE_UPWARD}) {
+    std::fesetround(mode);
+    const auto drawn = draw();
+    std::fesetround(FE_TONEAREST);
+    EXPECT_TRUE(drawn == nearest);
+  }
 }
 
 TEST(Random, NormalsAreBoxMullerOfThePhiloxWords) {

@@ -163,4 +163,12 @@ TEST(Reduce, DotNeedsEqualLengths) {
   EXPECT_ERROR(fv::ShapeError, fv::dot(fv::iota(17), fv::iota(23)), "17", "23");
 }
 
+TEST(ReduceOr, CombinesTheElementsAloneOrFallsBack) {
+  const fv::Vector<int> x{3, 4, 5};
+  const auto last = [](auto, auto later) { return later; };
+  expect(is(fv::reduce_or(x, 100), 12), is(fv::reduce_or(x, -1, last), 5),
+         is(fv::reduce_or(fv::filter(x, x > 9), 100, fv::minimum), 100),
+         is(fv::reduce_or(fv::filter(x, x > 9), -1, last), -1), is(fv::reduce_or(fv::Vector<int>(), 7), 7));
+}
+
 }  // namespace

@@ -133,4 +133,12 @@ TEST(Scan, KeysAndValuesNeedEqualLengths) {
                "17", "23");
 }
 
+TEST(InclusiveScan, StartsFromAnInit) {
+  const fv::Vector<int> x{3, 1, 7};
+  const auto first = [](auto earlier, auto) { return earlier; };
+  expect(is(fv::inclusive_scan(x, std::plus<>{}, 10), {13, 14, 21}),
+         is(fv::inclusive_scan(x, fv::maximum, fv::Val(5)), {5, 5, 7}),
+         is(fv::inclusive_scan(x, first, 9), {9, 9, 9}));
+}
+
 }  // namespace

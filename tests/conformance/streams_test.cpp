@@ -1,5 +1,4 @@
-// Streams, scopes and threads. The simulator delays its streams here, so that a missing event gives a wrong
-// result.
+// Streams, scopes and threads. The simulator delays its streams here, so that a missing event shows.
 
 #include <barrier>
 #include <thread>
@@ -68,14 +67,17 @@ TEST_F(Streams, ReuseOfMemoryWaitsForAnotherStreamsRead) {
 
 TEST_F(Streams, ALengthOnTheDevicePassesTooAndUnusedCapacityComesBack) {
   const auto x = multiples(1);
-  const auto few = on(a, [&] { return fv::evaluate(fv::filter(x, x < 3)); });
-  const auto tripled = on(b, [&] { return fv::evaluate(few * 3); });
+  auto few = on(a, [&] { return fv::evaluate(fv::filter(x, x < 3)); });
+  auto tripled = on(b, [&] { return fv::evaluate(few * 3); });
   const Meter meter;
   EXPECT_EQ(few.size(), 3);
   EXPECT_EQ(tripled.size(), 3);
   EXPECT_EQ(meter.host_waits(), 1);
-  EXPECT_LE(meter.bytes_live(), -2 * (n - 3) * Index{sizeof(Index)});
   EXPECT_THAT(tripled.to_host(), testing::ElementsAre(0, 3, 6));
+
+  const Meter dropping;
+  few = tripled = {};
+  EXPECT_EQ(dropping.bytes_live(), -(3 + 3 + 1) * Index{sizeof(Index)});
 }
 
 TEST_F(Streams, AWrappedStreamMayComeAndGo) {

@@ -273,4 +273,33 @@ TEST(InPlace, MutableDataUnshares) {
   expect(is(a, {1, 2, 3}));
 }
 
+TEST(CopyFrom, ReplacesTheElementsAndNoCopysElements) {
+  using Pair = std::pair<bool, double>;
+  fv::Vector<Pair> v(std::vector<Pair>(4, {false, 1}), {2, 2});
+  const fv::Vector<Pair> before = v;
+  const std::vector<Pair> fresh{{true, 2}, {false, 3}, {true, 4}, {true, 5}};
+  v.copy_from(fresh);
+  EXPECT_EQ(v.to_host(), fresh);
+  EXPECT_EQ(v.shape(), (fv::Shape{2, 2}));
+  EXPECT_EQ(before.to_host(), std::vector<Pair>(4, {false, 1}));
+  EXPECT_ERROR(fv::ShapeError, v.copy_from(std::vector<Pair>(3)), "copy_from", "4", "3");
+}
+
+TEST(CopyFrom, KeepsItsMemoryAndFollowsEarlierReads) {
+  fv::Vector<int> v{1, 2, 3};
+  const int* address = v.data();
+  const fv::Scalar<Index> total = fv::sum(v);
+  v.copy_from({4, 5, 6});
+  EXPECT_EQ(v.data(), address);
+  expect(is(v, {4, 5, 6}), is(total, 6));
+}
+
+TEST(Scalars, ComeFromTheHostWithNoKernel) {
+  const auto launches = fv::stats().launches;
+  const fv::Scalar<std::pair<short, double>> pair({7, 0.5}, fv::default_device());
+  EXPECT_EQ(pair.get(), (std::pair<short, double>(7, 0.5)));
+  EXPECT_EQ(fv::stats().launches, launches);
+  EXPECT_EQ((fv::get<1>(pair) * 4).get(), 2);
+}
+
 }  // namespace

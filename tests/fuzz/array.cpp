@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace fuzz {
 namespace {
@@ -38,10 +39,6 @@ Cells download(const Expr<T>& x) {
   return cells;
 }
 
-Expr<double> or_empty(const std::vector<Expr<double>>& arrays, std::size_t i) {
-  return i < arrays.size() ? arrays[i] : Expr<double>();
-}
-
 }  // namespace
 
 const Element& element_of(int type) {
@@ -75,17 +72,37 @@ Array upload(int type, const Cells& cells, Index skipped) {
   });
 }
 
-fv::Plan plan_of(const Array& x, const std::vector<Expr<double>>& others) {
-  return *with_type<everything, std::optional<fv::Plan>>(
-      x.type(), [&]<class T>() { return fv::explain(x.as<T>(), or_empty(others, 0), or_empty(others, 1)); });
+Fields fields_of(const std::vector<Array>& arrays) {
+  Fields all;
+  for (const Array& x : arrays) {
+    const Fields own =
+        with_type<everything, Fields>(x.type(), [&]<class T>() { return fv::detail::fields_of(x.as<T>()); });
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  return all;
 }
 
-std::vector<Cells> results_of(const Array& x, const std::vector<Expr<double>>& others) {
-  return with_type<everything, std::vector<Cells>>(x.type(), [&]<class T>() {
-    const auto results = fv::evaluate(x.as<T>(), or_empty(others, 0), or_empty(others, 1));
-    return std::vector<Cells>{download<T>(std::get<0>(results)), download<double>(std::get<1>(results)),
-                              download<double>(std::get<2>(results))};
-  });
+std::vector<Array> arrays_of(Fields fields, const std::vector<Array>& like) {
+  std::vector<Array> arrays;
+  arrays.reserve(like.size());
+  auto* next = fields.data();
+  for (const Array& x : like) {
+    arrays.push_back(with_type<everything>(x.type(), [&]<class T>() {
+      return fv::detail::wrap<Expr<T>>(std::exchange(next, next + fv::detail::field_count<T>));
+    }));
+  }
+  return arrays;
+}
+
+fv::Plan plan_of(const std::vector<Array>& arrays) { return fv::detail::explain(fields_of(arrays)); }
+
+std::vector<Cells> results_of(const std::vector<Array>& arrays) {
+  Fields fields = fields_of(arrays);
+  fv::detail::evaluate(fields);
+  std::vector<Cells> results;
+  for (const Array& x : arrays_of(std::move(fields), arrays))
+    results.push_back(with_type<everything, Cells>(x.type(), [&]<class T>() { return download(x.as<T>()); }));
+  return results;
 }
 
 }  // namespace fuzz

@@ -16,6 +16,7 @@ namespace fv = fusevec;
 using fv::Expr;
 using fv::Index;
 using fv::Val;
+using fv::detail::Fields;
 
 using Pair = std::tuple<std::int16_t, std::int64_t>;
 
@@ -107,6 +108,9 @@ struct Combine {
       if (op == Combiner::Xor) return a ^ b;
       if (op == Combiner::AddAndOne) return a + b + 1;
     }
+    if constexpr (is_in<T>(Float)) {
+      if (op == Combiner::FloatSum) return a + b;
+    }
     if constexpr (is_in<T>(ordered)) {
       if (op == Combiner::Maximum) return fv::maximum(a, b);
     }
@@ -128,8 +132,15 @@ struct Less {
 
 /// Stores `cells` after `skipped` other elements, which leave them unaligned.
 Array upload(int type, const Cells& cells, Index skipped);
-/// Plans `x` and `others` together.
-fv::Plan plan_of(const Array& x, const std::vector<Expr<double>>& others);
-std::vector<Cells> results_of(const Array& x, const std::vector<Expr<double>>& others);
+
+// The typed interface fixes the number and types of results and fields when it is compiled. To choose them at
+// random, these go by the untyped layer that it forwards to.
+
+Fields fields_of(const std::vector<Array>& arrays);
+/// Arrays of the types of `like`.
+std::vector<Array> arrays_of(Fields fields, const std::vector<Array>& like);
+fv::Plan plan_of(const std::vector<Array>& arrays);
+/// Evaluates all together.
+std::vector<Cells> results_of(const std::vector<Array>& arrays);
 
 }  // namespace fuzz

@@ -11,8 +11,9 @@ const std::vector<Rule>& all_rules() {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
     // Element-wise steps count twice, since fusion is about what lies between the others.
-    for (const auto& group : {elementwise_rules(), elementwise_rules(), rearranging_rules(),
-                              combining_rules(), ordering_rules()}) {
+    for (const auto& group :
+         {elementwise_rules(), elementwise_rules(), rearranging_rules(), combining_rules(), ordering_rules(),
+          keyed_rules(), math_rules(), masked_loop_rules(), shaped_rules()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;
@@ -22,10 +23,28 @@ const std::vector<Rule>& all_rules() {
 
 }  // namespace
 
+std::vector<Array> arrays_of(const std::vector<Value>& values) {
+  std::vector<Array> arrays(values.size());
+  std::transform(values.begin(), values.end(), arrays.begin(), [](const Value& value) { return value.lazy; });
+  return arrays;
+}
+
+std::string names_of(const std::vector<Value>& values) {
+  std::string names;
+  for (const Value& value : values) names += (names.empty() ? "" : ", ") + value.name;
+  return names;
+}
+
 void Builder::add_step(std::uint64_t seed) {
   random_.seed(seed);
   used_.clear();
   all_rules()[between(0, std::ssize(all_rules()) - 1)](*this);
+}
+
+std::vector<Value> Builder::add_wide_step(std::uint64_t seed, Index width) {
+  random_.seed(seed);
+  used_.clear();
+  return wide_step(*this, width);
 }
 
 // Not a std:: distribution, whose results differ between standard libraries.
@@ -64,6 +83,10 @@ Combiner Builder::random_combiner(const Element& element, bool commutative) {
   return choices[between(0, std::ssize(choices) - 1)];
 }
 
+Cell Builder::random_init(int type, Combiner op) {
+  return op == Combiner::FloatSum ? cell_of(between(-9, 9)) : random_cell(type);
+}
+
 Sorter Builder::random_sorter(const Element& element) {
   return static_cast<Sorter>(between(0, element.in(integers) ? 2 : 1));
 }
@@ -85,6 +108,25 @@ const Value& Builder::partner(int type, Index length) {
   for (auto value = values_.rbegin(); value != values_.rend(); ++value) {
     if (value->type() == type && value->size() == length && one_in(2)) return use(*value);
   }
+  return fresh(type, length);
+}
+
+const Value& Builder::clean_partner(int type, Index length) {
+  for (auto value = values_.rbegin(); value != values_.rend(); ++value) {
+    if (value->type() == type && value->size() == length && value->clean() && one_in(2)) return use(*value);
+  }
+  return fresh(type, length);
+}
+
+const Value& Builder::addends(int type, Index length) {
+  const Value& x = clean_partner(type_number<int>, length);
+  return emit(fmt::format("cast<{}>(({} & 31) - 4)", element_of(type).name, x.name),
+              with_type<Float>(type, [&]<class T>() { return fv::cast<T>((x.as<int>() & 31) - 4); }),
+              cells_from(length, [&](Index i) { return cell_of((index_of(x.cells[i]) & 31) - 4); }),
+              Flow::ElementWise);
+}
+
+const Value& Builder::fresh(int type, Index length) {
   return stored(type, cells_from(length, [&](Index) { return random_cell(type); }));
 }
 
@@ -99,6 +141,7 @@ const Value& Builder::stored(int type, Cells cells) {
   note(fmt::format("Vector<{}> {}{{{}{}}};  // {} elements, stored from offset {}", element_of(type).name,
                    name, elements, cells.size() > most_listed ? ", ..." : "", cells.size(), skipped));
   Array lazy = upload(type, cells, skipped);
+  inputs_.push_back(lazy);
   return use(values_.emplace_back(Value{name, std::move(lazy), std::move(cells)}));
 }
 
@@ -120,6 +163,9 @@ const Value& Builder::emit(const std::string& code, Array lazy, Cells cells, Flo
   });
   const std::string name = fmt::format("v{}", values_.size());
   note(fmt::format("auto {} = {};", name, code));
+  if (const Element& element = element_of(lazy.type()); element.in(Float)) {
+    for (Cell& cell : cells) cell.first = element.round(cell.first);
+  }
   return use(values_.emplace_back(Value{name, std::move(lazy), std::move(cells), tainted}));
 }
 

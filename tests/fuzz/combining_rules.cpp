@@ -8,15 +8,23 @@
 namespace fuzz {
 namespace {
 
-/// An operator and an init for the elements of `x`.
+/// An array, with an operator and an init for its elements.
 struct Reduction {
+  bool sums_floats;
   const Value& x;
   Combiner op;
   Cell init;
 
-  Reduction(Builder& b, const Value& operand)
-      : x(operand), op(b.random_combiner(x.element())), init(b.random_cell(x.type())) {}
+  explicit Reduction(Builder& b)
+      : sums_floats(b.one_in(4)),
+        x(sums_floats ? float_addends(b) : b.pick(everything)),
+        op(sums_floats ? Combiner::FloatSum : b.random_combiner(x.element())),
+        init(b.random_init(x.type(), op)) {}
 
+  static const Value& float_addends(Builder& b) {
+    const Index length = b.pick(everything).size();
+    return b.addends(b.random_type(Float), length);
+  }
   Cell onto(Cell total, Index begin, Index end) const {
     for (Index i = begin; i < end; ++i) total = combined(x.element(), op, total, x.cells[i]);
     return total;
@@ -42,7 +50,7 @@ struct Reduction {
 bool starts_run(const Value& keys, Index i) { return i == 0 || !equal(keys.cells[i - 1], keys.cells[i]); }
 
 void reduce(Builder& b) {
-  const Reduction r(b, b.pick(everything));
+  const Reduction r(b);
   const Index n = b.one_in(2) ? r.x.size() : 1;
   const Array lazy = with_type<everything>(r.x.type(), [&]<class T>() {
     return fv::full(n, fv::reduce(r.x.as<T>(), r.start<T>(), Combine<T>{r.op}));
@@ -96,7 +104,7 @@ void mask_reductions(Builder& b) {
 }
 
 void scan(Builder& b) {
-  const Reduction r(b, b.pick(everything));
+  const Reduction r(b);
   const bool exclusive = b.one_in(2);
   const Array lazy = with_type<everything>(r.x.type(), [&]<class T>() {
     return exclusive ? fv::exclusive_scan(r.x.as<T>(), r.start<T>(), Combine<T>{r.op})
@@ -107,7 +115,7 @@ void scan(Builder& b) {
 }
 
 void keyed_scan(Builder& b) {
-  const Reduction r(b, b.pick(everything));
+  const Reduction r(b);
   const Value& keys = b.keys(r.x.size());
   const bool exclusive = b.one_in(2);
   const Array lazy = with_type<everything>(r.x.type(), [&]<class T>() {
@@ -120,7 +128,7 @@ void keyed_scan(Builder& b) {
 }
 
 void keyed_reduce(Builder& b) {
-  const Reduction r(b, b.pick(everything));
+  const Reduction r(b);
   const Value& keys = b.keys(r.x.size());
   Cells firsts, totals, lengths;
   for (Index begin = 0, end = 1; begin < keys.size(); begin = end++) {
@@ -199,7 +207,7 @@ std::vector<Index> random_offsets(Builder& b, Index n, Index width) {
 }
 
 void segments(Builder& b) {
-  const Reduction r(b, b.pick(everything));
+  const Reduction r(b);
   Index width = b.one_in(2) ? 0 : b.between(1, 40);
   while (width > 0 && r.x.size() % width != 0) --width;
   const std::vector<Index> ends = random_offsets(b, r.x.size(), width);

@@ -1,4 +1,4 @@
-// Only operations that round exactly are here, so that every result has one right answer.
+// Operations that round exactly, so that every result has one right answer.
 
 #include <array>
 #include <cmath>

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <span>
 
+#include "derivatives.hpp"
 #include "program.hpp"
 
 namespace {
@@ -18,6 +19,7 @@ constexpr std::string_view usage = R"(usage: fuzz [OPTION]...
   --seed S       which series of programs (1)
   --first K      the number of the first one (0)
   --device NAME  cpu, simulator or cuda:0; may be repeated (cpu and simulator)
+  --derivatives  check grad against finite differences instead
   --plan-only    only call explain, which compiles and runs nothing
   --trace        print each program before it runs
 )";
@@ -27,6 +29,7 @@ struct Options {
   std::uint64_t seed = 1;
   std::uint64_t first = 0;
   std::vector<fv::Device> devices;
+  bool derivatives = false;
   bool plan_only = false;
   bool trace = false;
 };
@@ -61,6 +64,8 @@ Options parse(std::span<char*> words) {
       options.first = parse_number(value());
     } else if (word == "--device") {
       options.devices.push_back(parse_device(value()));
+    } else if (word == "--derivatives") {
+      options.derivatives = true;
     } else if (word == "--plan-only") {
       options.plan_only = true;
     } else if (word == "--trace") {
@@ -73,7 +78,22 @@ Options parse(std::span<char*> words) {
   return options;
 }
 
+bool derivatives_pass(const Options& options, std::uint64_t number) {
+  return std::ranges::all_of(options.devices, [&](const fv::Device& device) {
+    const fv::Scope scope({.device = device});
+    if (options.trace) fmt::print(stderr, "// function {} on {}\n", number, device.name());
+    const std::optional<std::string> failure = derivatives::check(options.seed, number, !options.plan_only);
+    if (failure) {
+      fmt::print(
+          "FAILED function {} on {}: {}To repeat: fuzz --derivatives --seed {} --first {} --graphs 1\n\n",
+          number, device.name(), *failure, options.seed, number);
+    }
+    return !failure;
+  });
+}
+
 bool passes(const Options& options, std::uint64_t number) {
+  if (options.derivatives) return derivatives_pass(options, number);
   const Program program = random_program(options.seed, number);
   for (const fv::Device& device : options.devices) {
     for (const bool fuse : {true, false}) {

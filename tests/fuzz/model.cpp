@@ -96,6 +96,7 @@ Cell combined(const Element& element, Combiner op, const Cell& earlier, const Ce
     case Combiner::Xor: return computed(element, Binary::Xor, earlier, later);
     case Combiner::AddAndOne:
       return computed(element, Binary::Add, computed(element, Binary::Add, earlier, later), {1});
+    case Combiner::FloatSum: return {earlier.first + later.first, 0, earlier.fault || later.fault};
     case Combiner::Maximum: break;
   }
   if (element.family != Record) return computed(element, Binary::Maximum, earlier, later);
@@ -127,7 +128,7 @@ std::string text(const Element& element, const Cell& cell) {
 }
 
 std::string text(Combiner op) {
-  constexpr std::array bodies{"maximum(a, b)", "a", "b", "a + b", "a ^ b", "a + b + 1"};
+  constexpr std::array bodies{"maximum(a, b)", "a", "b", "a + b", "a ^ b", "a + b + 1", "a + b"};
   return fmt::format("[](auto a, auto b) {{ return {}; }}", bodies.at(static_cast<std::size_t>(op)));
 }
 

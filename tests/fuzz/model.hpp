@@ -1,7 +1,6 @@
 #pragma once
 
-// The host's naive account of every element type. It is not a template: a long double holds any number
-// exactly.
+// The host's naive account of every element type. It is no template, as a long double holds any number.
 
 #include <string>
 #include <string_view>
@@ -16,6 +15,7 @@ enum Family : unsigned { Bool = 1, Signed = 2, Unsigned = 4, Float = 8, Complex 
 inline constexpr unsigned integers = Signed | Unsigned;
 inline constexpr unsigned reals = integers | Float;
 inline constexpr unsigned ordered = reals | Bool | Record;
+inline constexpr unsigned numbers = reals | Bool | Complex;
 inline constexpr unsigned everything = ordered | Complex;
 
 struct Element {
@@ -49,7 +49,8 @@ enum class Binary {
   ShiftLeft,
   ShiftRight
 };
-enum class Combiner { Maximum, Earlier, Later, Add, Xor, AddAndOne };
+/// FloatSum is for `Builder::addends`. The model does not round it, so that each result is rounded once.
+enum class Combiner { Maximum, Earlier, Later, Add, Xor, AddAndOne, FloatSum };
 enum class Sorter { Ascending, Descending, Halved };
 
 Number wrapped(const Element& element, __int128 value);

@@ -96,10 +96,15 @@ const Value& distinct_indices(Builder& b, Index count, Index length) {
 }
 
 void scatter(Builder& b) {
-  const Value& values = b.pick(everything);
-  const Value& base = b.partner(values.type(), b.one_in(2) ? values.size() : b.between(1, 9));
-  const bool reduces = base.element().in(ordered) && !b.one_in(3);
-  const Combiner op = reduces ? b.random_combiner(base.element(), true) : Combiner::Later;
+  const Value& picked = b.pick(everything);
+  const bool sums = picked.element().in(Float) && b.one_in(2);
+  const Value& values = sums ? b.addends(picked.type(), picked.size()) : picked;
+  const Index length = b.one_in(2) ? values.size() : b.between(1, 9);
+  const Value& base = sums ? b.addends(values.type(), length) : b.partner(values.type(), length);
+  const bool reduces = sums || (base.element().in(ordered) && !b.one_in(3));
+  const Combiner op = sums      ? Combiner::FloatSum
+                      : reduces ? b.random_combiner(base.element(), true)
+                                : Combiner::Later;
   const Value& indices = reduces ? b.stored_between(values.size(), 0, base.size() - (b.one_in(4) ? 0 : 1))
                                  : distinct_indices(b, values.size(), base.size());
   const bool careless = b.one_in(10);

@@ -9,26 +9,23 @@
 namespace fuzz {
 namespace {
 
-/// The last value, and up to two earlier ones as doubles, so that plans have several results.
-struct Roots {
-  std::vector<Value> values;
-  std::vector<Expr<double>> others;
-};
+using Roots = std::vector<Value>;
 
-Roots roots_of(Builder& builder) {
+/// The last value, and up to two earlier ones, so that plans have several results.
+Roots narrow_roots(Builder& builder) {
   const std::deque<Value>& all = builder.values();
-  Roots roots{{all.back()}};
-  std::string code = all.back().name;
-  for (auto value = all.rbegin() + 1; value != all.rend() && roots.others.size() < 2; ++value) {
-    if (!value->element().in(reals | Bool) || builder.one_in(2)) continue;
-    Value& root = roots.values.emplace_back(*value);
-    root.lazy =
-        with_type<reals | Bool>(value->type(), [&]<class T>() { return fv::cast<double>(value->as<T>()); });
-    for (Cell& cell : root.cells) cell.first = static_cast<double>(cell.first);
-    roots.others.push_back(root.as<double>());
-    code += fmt::format(", cast<double>({})", root.name);
+  Roots roots;
+  for (auto value = all.rbegin(); value != all.rend() && roots.size() < 3; ++value) {
+    if (roots.empty() || builder.one_in(2)) roots.push_back(*value);
   }
-  builder.note(fmt::format("evaluate({});", code));
+  return roots;
+}
+
+Roots build(Builder& builder, const Program& program) {
+  for (const std::uint64_t step : program.steps) builder.add_step(step);
+  Roots roots =
+      program.width > 0 ? builder.add_wide_step(program.wide_step, program.width) : narrow_roots(builder);
+  builder.note(fmt::format("evaluate({});", names_of(roots)));
   return roots;
 }
 
@@ -45,29 +42,28 @@ std::string difference(const Value& expected, const Cells& actual) {
 std::string check_results(const Roots& roots) {
   const auto reported = [&](const fv::Error& error) {
     const bool clean =
-        std::all_of(roots.values.begin(), roots.values.end(), [](const Value& root) { return root.clean(); });
+        std::all_of(roots.begin(), roots.end(), [](const Value& root) { return root.clean(); });
     return clean ? fmt::format("a fault where none is due: {}", error.what()) : "";
   };
   std::vector<Cells> results;
   try {
-    results = results_of(roots.values.front().lazy, roots.others);
+    results = results_of(arrays_of(roots));
     fv::synchronize();
   } catch (const fv::IndexError& error) {
     return reported(error);
   } catch (const fv::ValueError& error) {
     return reported(error);
   }
-  for (std::size_t i = 0; i < roots.values.size(); ++i) {
-    if (any_fault(roots.values[i].cells))
-      return fmt::format("a fault in {} is not reported", roots.values[i].name);
-    if (std::string wrong = difference(roots.values[i], results[i]); !wrong.empty()) return wrong;
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    if (any_fault(roots[i].cells)) return fmt::format("a fault in {} is not reported", roots[i].name);
+    if (std::string wrong = difference(roots[i], results[i]); !wrong.empty()) return wrong;
   }
   return "";
 }
 
 std::string check_plan(const Roots& roots) {
   const auto describe = [&] {
-    const fv::Plan plan = plan_of(roots.values.front().lazy, roots.others);
+    const fv::Plan plan = plan_of(arrays_of(roots));
     std::ostringstream out;
     out << plan << plan.to_dot();
     for (std::size_t i = 0; i < plan.kernel_count(); ++i) out << plan.source(i);
@@ -105,7 +101,27 @@ Program random_program(std::uint64_t seed, std::uint64_t number) {
   const std::uint64_t most_steps = random() % 3 == 0 ? 24 : 8;
   program.steps.resize(2 + random() % most_steps);
   for (std::uint64_t& step : program.steps) step = random();
+  if (random() % 8 == 0) {
+    program.length %= 1'100;
+    program.steps.resize(random() % 3);
+    program.width = 2 + static_cast<Index>(random() % 99);
+    program.wide_step = random();
+  }
   return program;
+}
+
+Graph graph_of(const Program& program) {
+  Builder builder(program.length, false);
+  const std::vector<Array> results = arrays_of(build(builder, program));
+  std::vector<Array> unused = builder.inputs(), inputs;
+  for (const Array& result : results) {
+    const auto same_type = [&](const Array& input) { return input.type() == result.type(); };
+    const auto found = std::find_if(unused.begin(), unused.end(), same_type);
+    if (found == unused.end()) break;
+    inputs.push_back(*found);
+    unused.erase(found);
+  }
+  return {fields_of(results), fields_of(inputs)};
 }
 
 std::optional<Failure> check(const Program& program, const Setting& setting, bool trace) {
@@ -113,9 +129,8 @@ std::optional<Failure> check(const Program& program, const Setting& setting, boo
   Builder builder(program.length, setting.executes);
   std::string wrong;
   try {
-    for (const std::uint64_t step : program.steps) builder.add_step(step);
-    if (builder.values().empty()) return std::nullopt;
-    const Roots roots = roots_of(builder);
+    const Roots roots = build(builder, program);
+    if (roots.empty()) return std::nullopt;
     if (trace) std::fputs(builder.listing().c_str(), stderr);
     wrong = setting.executes ? check_results(roots) : check_plan(roots);
     drop_faults();
@@ -139,8 +154,11 @@ Failure shrink(Program program, const Setting& setting, Failure failure) {
     shorter.steps.erase(shorter.steps.begin() + i);
     adopt(shorter);
   }
-  Index length = 1;
-  while (length < program.length && !adopt({length, program.steps})) length = 3 * length + 1;
+  for (Index Program::*size : {&Program::length, &Program::width}) {
+    Program smaller = program;
+    smaller.*size = 1;
+    while (smaller.*size < program.*size && !adopt(smaller)) smaller.*size = 3 * smaller.*size + 1;
+  }
   return failure;
 }
 

@@ -106,6 +106,31 @@ void concat(Builder& b) {
          Flow::Across);
 }
 
+/// More parts than fuse, added a few at a time at either end.
+void growing_concat(Builder& b) {
+  const Value* whole = &b.pick(everything);
+  const Value& x = *whole;
+  const Value& y = b.partner(x.type(), b.between(0, 5));
+  for (Index steps = b.between(2, 12); steps > 0; --steps) {
+    std::vector<const Value*> parts(b.between(1, b.one_in(4) ? 20 : 3), &y);
+    if (x.size() <= 300 && b.one_in(3)) parts.front() = &x;
+    parts.insert(b.one_in(3) ? parts.end() : parts.begin(), whole);
+    std::string names;
+    Cells cells;
+    for (const Value* part : parts) {
+      names += (names.empty() ? "" : ", ") + part->name;
+      cells.insert(cells.end(), part->cells.begin(), part->cells.end());
+    }
+    const Array lazy = with_type<everything>(x.type(), [&]<class T>() {
+      std::vector<Expr<T>> arrays;
+      arrays.reserve(parts.size());
+      for (const Value* part : parts) arrays.push_back(part->as<T>());
+      return fv::concat(arrays);
+    });
+    whole = &b.emit(fmt::format("concat({})", names), lazy, cells, Flow::Across);
+  }
+}
+
 void difference(Builder& b) {
   const Value& x = b.pick(everything);
   const Combiner op = b.random_combiner(x.element());
@@ -128,8 +153,7 @@ void sequence(Builder& b) {
          cells_from(n, [&](Index i) { return cell_of(start + 3 * i); }), Flow::Across);
 }
 
-// The model is the same draw made alone on the CPU: it must not depend on the device, or on what it fuses
-// with.
+// The model is the same draw made alone on the CPU: neither the device nor fusion may change it.
 void random_draw(Builder& b) {
   const auto seed = static_cast<std::uint64_t>(b.between(0, 999));
   const bool floats = b.one_in(2);
@@ -138,7 +162,7 @@ void random_draw(Builder& b) {
   Cells cells(b.length());
   if (b.executes()) {
     const fv::Scope scope({.device = fv::Device::cpu(), .fuse = true});
-    cells = results_of(lazy, {}).front();
+    cells = results_of({lazy}).front();
   }
   b.emit(fmt::format(fmt::runtime(floats ? "Rng({}).uniform<float>({})" : "Rng({}).integers<int>({}, 0, 9)"),
                      seed, b.length()),
@@ -198,9 +222,9 @@ void swapping_assignment(Builder& b) {
 }  // namespace
 
 std::vector<Rule> rearranging_rules() {
-  return {rearrange,          rearrange, rearrange,   rearrange,           concat,
-          difference,         sequence,  random_draw, aliasing_assignment, aliasing_assignment,
-          swapping_assignment};
+  return {rearrange,   rearrange,           rearrange,           rearrange,
+          concat,      growing_concat,      difference,          sequence,
+          random_draw, aliasing_assignment, aliasing_assignment, swapping_assignment};
 }
 
 }  // namespace fuzz

@@ -15,8 +15,8 @@ if(NOT symbols MATCHES "fusevec::stats\\(")
   message(FATAL_ERROR "The public functions are not exported:\n${symbols}")
 endif()
 
-# A public name is directly in fusevec, or is a member of one of its classes, or is in fusevec::detail.
-set(public "fusevec::(detail::|[A-Z]|operator|[a-z_0-9]+[[(<\n])")
+# A public name is in fusevec or fusevec::qualified, or is a member of a class there, or is in fusevec::detail.
+set(public "fusevec::(qualified::)?(detail::|[A-Z]|operator|[a-z_0-9]+[[(<\n])")
 string(REGEX REPLACE "\n" "\n\n" symbols "${symbols}")
 string(REGEX REPLACE "[0-9a-f]+ [A-Za-z] ([a-z ]+ for )?${public}[^\n]*" "" strays "${symbols}")
 string(STRIP "${strays}" strays)

@@ -1,5 +1,6 @@
 # Run as a script: gets fusevec in one WAY (install, archive or fetch), then builds and runs the consumer with
-# COMPILER in a temporary folder. The folder stays if a step fails.
+# COMPILER in a temporary folder. With MPIRUN it also runs a program on two ranks, and without it MPI is hidden.
+# The folder stays if a step fails.
 cmake_minimum_required(VERSION 3.22)
 
 execute_process(COMMAND mktemp -d -t fusevec-package.XXXXXX OUTPUT_VARIABLE work
@@ -33,6 +34,12 @@ else()
               -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON)
 endif()
 
+if(MPIRUN)
+  list(APPEND options -DWITH_MPI=ON)
+else()
+  list(APPEND options -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON)
+endif()
+
 file(COPY ${CMAKE_CURRENT_LIST_DIR}/consumer DESTINATION ${work})
 run(${CMAKE_COMMAND} -S consumer -B build -G ${GENERATOR} -DCMAKE_CXX_COMPILER=${COMPILER} ${options})
 run(${CMAKE_COMMAND} --build build --parallel 2)
@@ -46,5 +53,8 @@ execute_process(
 set(expected "[1010, 1940, 3120] 7 ShapeError")
 if(NOT output STREQUAL expected)
   message(FATAL_ERROR "The consumer in ${work} printed '${output}' instead of '${expected}'")
+endif()
+if(MPIRUN)
+  run(${CMAKE_COMMAND} -E env --unset=LD_LIBRARY_PATH FUSEVEC_CACHE_DIR=${work}/cache ${MPIRUN} -n 2 build/team)
 endif()
 file(REMOVE_RECURSE ${work})

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <string_view>
 
+#include "device/cuda/driver.hpp"
 #include "fusevec/fusevec.hpp"
 
 namespace {
@@ -33,7 +34,8 @@ int main(int argc, char** argv) {
   } catch (const fv::Error& error) {
     std::cout << error.what() << '\n';
     const char* choice = std::getenv("FUSEVEC_DEVICE");
-    return choice != nullptr && std::string_view(choice) == "cuda" ? skipped : EXIT_FAILURE;
+    const bool wants_any_gpu = choice != nullptr && std::string_view(choice) == "cuda";
+    return wants_any_gpu && fv::device::cuda::gpu_is_absent() ? skipped : EXIT_FAILURE;
   }
   testing::UnitTest::GetInstance()->listeners().Append(new StrayFaults);
   return RUN_ALL_TESTS();

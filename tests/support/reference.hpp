@@ -1,7 +1,6 @@
 #pragma once
 
-// Plain host versions of what the standard library lacks, and an operator that notices every mistake of
-// order.
+// Plain host versions of what the standard library lacks, and an operator that notices any wrong order.
 
 #include <algorithm>
 #include <cmath>

@@ -24,14 +24,21 @@ inline std::filesystem::path tests_folder() {
 }
 
 /// `settings` are NAME=VALUE, added to this process's environment.
-inline Outcome run_subject(const std::string& scenario, const std::vector<std::string>& settings = {}) {
+inline Outcome run_subject(const std::string& scenario, const std::vector<std::string>& settings = {},
+                           const char* program = "subject") {
   std::vector<std::string> command{"/usr/bin/env"};
   command.insert(command.end(), settings.begin(), settings.end());
-  command.insert(command.end(), {tests_folder() / "subject", scenario});
+  command.insert(command.end(), {tests_folder() / program, scenario});
   const support::TemporaryFolder folder;
   const int status = support::run_program(command, "/dev/null", folder.path() / "output");
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status),
           support::read_file(folder.path() / "output").value_or("")};
+}
+
+/// The same for processes/host_subject.cpp, which needs no GPU and is run by the unit tests only.
+inline Outcome run_host_subject(const std::string& scenario, std::vector<std::string> settings = {}) {
+  settings.insert(settings.begin(), "FUSEVEC_DEVICE=cpu");
+  return run_subject(scenario, settings, "host_subject");
 }
 
 }  // namespace fusevec::test

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "jit/host_compiler.hpp"
+#include "jit/host_machine.hpp"
 #include "jit/nvrtc.hpp"
 #include "support/counters.hpp"
 #include "support/errors.hpp"
@@ -121,6 +122,20 @@ TEST_F(Compiler, AnUpgradeCompilesAgainAndAHitStartsNoProcess) {
 TEST_F(Compiler, ItsNameMayCarryArguments) {
   const Setting compiler("FUSEVEC_CXX", "c++ -DANSWER=42");
   EXPECT_EQ(call(*build("return ANSWER;")), 42);
+}
+
+TEST_F(Compiler, ItNeedsNoVectorMathLibraryOfItsOwn) {
+  if (vector_math_level() == 0) GTEST_SKIP() << "this machine has no libmvec";
+  // As with conda's, the linker finds only empty stand-ins for the libraries that it has.
+  const fs::path libraries = folder.path() / "libraries";
+  fs::create_directory(libraries);
+  ASSERT_TRUE(support::write_new_file(libraries / "libm.so", "/* nothing */"));
+  ASSERT_TRUE(support::write_new_file(libraries / "libmvec.so", "INPUT(absent.so)"));
+  const Setting compiler("FUSEVEC_CXX", "c++ -L" + libraries.string());
+  const auto code = build(
+      "using Four = float __attribute__((vector_size(16)));"
+      "Four exp4(Four) asm(\"_ZGVbN4v_expf\"); return exp4(Four{a})[0];");
+  EXPECT_FLOAT_EQ(call(*code, 1), std::exp(1.0F));
 }
 
 class Nvrtc : public Compiler {

@@ -15,11 +15,14 @@ class GpuDriver : public testing::Test {
 
   static std::filesystem::path mock_folder() { return tests_folder() / "mock_driver"; }
 
+  static std::vector<std::string> settings(const std::string& variant, const std::string& device = "cuda") {
+    return {"LD_LIBRARY_PATH=" + mock_folder().string() + ':' + support::environment("LD_LIBRARY_PATH"),
+            "MOCK_DRIVER=" + variant, "FUSEVEC_DEVICE=" + device};
+  }
+
   static Outcome run(const std::string& scenario, const std::string& variant,
                      const std::string& device = "cuda") {
-    return run_subject(scenario, {"LD_LIBRARY_PATH=" + mock_folder().string() + ':' +
-                                      support::environment("LD_LIBRARY_PATH"),
-                                  "MOCK_DRIVER=" + variant, "FUSEVEC_DEVICE=" + device});
+    return run_subject(scenario, settings(variant, device));
   }
 };
 
@@ -36,12 +39,23 @@ TEST_F(GpuDriver, SaysWhyItIsUnavailable) {
   EXPECT_OUTCOME(run("name_device", "stub"), 1, "DeviceError", "stub", "no NVIDIA driver");
   EXPECT_OUTCOME(run("name_device", "no_gpu"), 1, "DeviceError", "no GPU", "CUDA_VISIBLE_DEVICES");
   EXPECT_OUTCOME(run("name_device", "incomplete"), 1, "DeviceError", "cuLaunchKernel");
-  EXPECT_OUTCOME(run("name_device", "ancient_gpu"), 1, "DeviceError", "sm_30");
+  EXPECT_OUTCOME(run("name_device", "sm_70"), 1, "DeviceError", "too old", "sm_70", "sm_75");
   EXPECT_OUTCOME(run("second_gpu", ""), 1, "DeviceError", "cuda:1", "from 0 to 0");
 }
 
+TEST_F(GpuDriver, TheSuiteSkipsOnlyWhereThereIsNoneToStart) {
+  const auto start_suite = [](const std::string& variant) {
+    return run_subject("--gtest_filter=-*", settings(variant), "conformance_tests");
+  };
+  EXPECT_OUTCOME(start_suite(""), 0, "cuda:0");
+  for (const char* variant : {"stub", "no_gpu"}) EXPECT_OUTCOME(start_suite(variant), 77, "unavailable");
+  for (const char* variant : {"broken", "old", "incomplete", "sm_70"}) {
+    EXPECT_OUTCOME(start_suite(variant), 1, "unavailable");
+  }
+}
+
 TEST_F(GpuDriver, TheDefaultFallsBackToTheCpu) {
-  for (const char* variant : {"old", "stub", "no_gpu", "ancient_gpu"}) {
+  for (const char* variant : {"old", "stub", "no_gpu", "sm_70"}) {
     EXPECT_OUTCOME(run("name_device", variant, ""), 0, "cpu");
   }
 }

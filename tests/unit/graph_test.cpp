@@ -35,7 +35,7 @@ const NamedPlace there("there");
 template <class T>
 fv::Expr<T> stored(const Length& length, const Place& place = here) {
   return fv::detail::wrap<fv::Expr<T>>(
-      make_buffer(fv::detail::type_code<T>, std::make_shared<Storage>(), &place, &length, true));
+      make_buffer(fv::detail::type_code<T>, std::make_shared<Storage>(), &place, &length, Aligned));
 }
 
 template <class T>
@@ -49,14 +49,14 @@ Ref root(Handle handle) {
 }
 
 /// The shape of each node at or below `top`, in an order that depends only on the wiring.
-std::vector<Shape> shapes(const Ref& top) {
-  std::vector<Shape> found;
+std::vector<Header> headers(const Ref& top) {
+  std::vector<Header> found;
   std::unordered_set<const Node*> seen;
   for (std::vector<const Node*> pending{&node(top)}; !pending.empty();) {
     const Node* next = pending.back();
     pending.pop_back();
     if (!seen.insert(next).second) continue;
-    found.push_back(next->shape);
+    found.push_back(next->header);
     for (const Ref& operand : next->operands) pending.push_back(&node(operand));
     if (next->length.device) pending.push_back(&node(next->length.device));
   }
@@ -64,9 +64,9 @@ std::vector<Shape> shapes(const Ref& top) {
 }
 
 template <class Handle>
-std::vector<Shape> of_kind(Kind kind, Handle handle) {
-  std::vector<Shape> found = shapes(root(std::move(handle)));
-  std::erase_if(found, [kind](const Shape& shape) { return shape.kind != kind; });
+std::vector<Header> of_kind(Kind kind, Handle handle) {
+  std::vector<Header> found = headers(root(std::move(handle)));
+  std::erase_if(found, [kind](const Header& header) { return header.kind != kind; });
   return found;
 }
 
@@ -110,10 +110,12 @@ TEST(Graph, NewNumbersAndLengthsKeepTheShape) {
   const auto build = [](Index n, int k) {
     const auto x = stored<int>(n);
     const auto moved = fv::concat(fv::rotate(x, k), fv::tile(x * k, k), fv::repeat(fv::reverse(x), k));
-    return shapes(root(fv::sum(fv::shift(moved, 2 * k, k)) + fv::length(x) * k));
+    return headers(root(fv::sum(fv::shift(moved, 2 * k, k)) + fv::length(x) * k));
   };
   EXPECT_EQ(build(0, 0), build(1'000, 7));
-  EXPECT_EQ(build(1, 1), build(1'000, 7));
+  EXPECT_EQ(build(1, 4), build(1'000, 7));
+  // Only what is read four times over may be stored first.
+  EXPECT_EQ(build(1, 1), build(1'000, 3));
 }
 
 TEST(Graph, SlicesOfBuffersShareTheirStorage) {
@@ -121,8 +123,8 @@ TEST(Graph, SlicesOfBuffersShareTheirStorage) {
   const Ref aligned = root(fv::slice(fv::slice(x, 4, 50), 8, 20));
   EXPECT_EQ(node(aligned).storage, node(root(x)).storage);
   EXPECT_EQ(node(aligned).bits, 12U);
-  EXPECT_EQ(node(aligned).shape.flags, Aligned);
-  EXPECT_EQ(node(root(fv::slice(x, 3, 50))).shape.flags, 0);
+  EXPECT_EQ(node(aligned).header.flags & Aligned, Aligned);
+  EXPECT_EQ(node(root(fv::slice(x, 3, 50))).header.flags & Aligned, 0);
   EXPECT_TRUE(has(Kind::View, fv::slice(x, 0, 50, 2)));
 }
 
@@ -174,7 +176,7 @@ TEST(Lengths, ALengthThatTheHostHasSeenIsExact) {
   // Operands of a boundary get the very same length, with no copy.
   const Ref sort = node(root(fv::sort_by_key(x, stored<int>(17)).second)).operands[0];
   for (const Ref& operand : node(sort).operands) {
-    EXPECT_EQ(node(operand).shape.kind, Kind::Buffer);
+    EXPECT_EQ(node(operand).header.kind, Kind::Buffer);
     EXPECT_FALSE(node(operand).length.device);
   }
 }
@@ -219,7 +221,7 @@ TEST(Intervals, DropOnlyTheChecksThatCannotFail) {
 
 template <class T, class Op>
 bool recognised(Op op) {
-  const Shape scan = of_kind(Kind::Scan, fv::inclusive_scan(stored<T>(5), op)).at(0);
+  const Header scan = of_kind(Kind::Scan, fv::inclusive_scan(stored<T>(5), op)).at(0);
   EXPECT_EQ(scan.fields, scan.flags == Commutative ? 1 : 2);
   return scan.flags == Commutative;
 }

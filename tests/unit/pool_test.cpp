@@ -28,7 +28,7 @@ class PoolTest : public testing::Test {
 
   Driver& driver = simulator_device().driver();
   Deferred deferred{driver};
-  Pool pool{driver, deferred, "the test's device", 8 * mebibyte};
+  Pool pool{driver, deferred, simulator_device().cells(), "the test's device", 8 * mebibyte};
   TimelinePtr first = new_timeline(), second = new_timeline();
 };
 
@@ -42,17 +42,33 @@ TEST(SizeClasses, WasteAtMostAnEighth) {
   }
 }
 
-TEST_F(PoolTest, ReusesWithinAClassAndNeverAcross) {
+TEST_F(PoolTest, ReusesAChunkOfUpToTwiceTheSize) {
   std::byte* address = cycle(10'000, first);
-  {
-    const simulator::FailAllocations no_driver;
-    EXPECT_EQ(cycle(10'200, first), address);
+  EXPECT_NE(cycle(4000, first), address);
+  const simulator::FailAllocations no_driver;
+  EXPECT_EQ(cycle(10'200, first), address);
+  EXPECT_EQ(cycle(5200, first), address);
+}
+
+TEST_F(PoolTest, VaryingLengthsAllocateAtMostTwiceForEachDoubling) {
+  // 200 lengths over 7 doublings: rising, falling, and scattered.
+  for (const std::size_t step : {1, 199, 77}) {
+    pool.trim();
+    const simulator::FailAllocations few(step == 77 ? 14 : 9);
+    for (std::size_t i = 0; i < 200; ++i) {
+      ASSERT_NO_THROW(cycle(2000 + i * step % 200 * 1270, first)) << "step " << step << ", length " << i;
+    }
   }
-  for (std::size_t bytes = 1; bytes < 100'000; bytes += 199) {
-    Chunk chunk = pool.take(bytes, *first);
-    EXPECT_EQ(chunk.capacity, Pool::capacity_for(bytes));
-    pool.give(std::move(chunk));
-  }
+}
+
+TEST_F(PoolTest, LargerChunksWasteAtMostASixteenthOfTheDevice) {
+  std::vector<Chunk> chunks(16);
+  for (Chunk& chunk : chunks) chunk = pool.take(mebibyte / 4, *first);
+  for (Chunk& chunk : chunks) pool.give(std::move(chunk));
+  std::size_t taken = 0;
+  for (Chunk& chunk : chunks) taken += (chunk = pool.take(mebibyte / 8, *first)).capacity;
+  EXPECT_EQ(taken, 2 * mebibyte + 8 * mebibyte / 16);
+  for (Chunk& chunk : chunks) pool.give(std::move(chunk));
 }
 
 TEST_F(PoolTest, DoesNotTieAStreamToABusyStranger) {
@@ -64,13 +80,14 @@ TEST_F(PoolTest, DoesNotTieAStreamToABusyStranger) {
 }
 
 TEST_F(PoolTest, KeepsAtMostHalfTheDeviceAndDropsTheOldest) {
+  cycle(mebibyte / 4, first);
   for (std::size_t bytes = mebibyte; bytes <= 2 * mebibyte; bytes += mebibyte / 8) {
     cycle(bytes, first);
     EXPECT_LE(pool.kept_bytes(), 4 * mebibyte);
   }
   const simulator::FailAllocations no_driver;
   EXPECT_NE(cycle(2 * mebibyte, first), nullptr);
-  EXPECT_ERROR(OutOfMemory, cycle(mebibyte, first), "the test's device", "1048576 bytes");
+  EXPECT_ERROR(OutOfMemory, cycle(mebibyte / 4, first), "the test's device", "262144 bytes");
 }
 
 TEST_F(PoolTest, TrimsWhenMemoryRunsOutButOnlyAfterQueuedWork) {

@@ -64,13 +64,13 @@ class Simulator : public testing::Test {
     return reinterpret_cast<int*>(allocations.emplace_back(driver->allocate(elements * sizeof(int))));
   }
 
-  void launch(const KernelPtr& code, Launch launch, Arguments arguments, void* stream = nullptr) {
+  void launch(const ExecutablePtr& code, Launch launch, Arguments arguments, void* stream = nullptr) {
     launch.arguments = std::as_bytes(std::span(&arguments, 1));
     driver->launch(stream, *code, launch);
   }
 
   /// What the kernel leaves in `elements` zeros.
-  std::vector<int> run(const KernelPtr& code, const Launch& shape, std::size_t elements, int n = 0) {
+  std::vector<int> run(const ExecutablePtr& code, const Launch& shape, std::size_t elements, int n = 0) {
     int* data = allocate(elements);
     std::fill_n(data, elements, 0);
     launch(code, shape, {data, n});
@@ -78,7 +78,7 @@ class Simulator : public testing::Test {
     return {data, data + elements};
   }
 
-  std::string failure(const KernelPtr& code, const Launch& shape, std::size_t elements, int n = 0) {
+  std::string failure(const ExecutablePtr& code, const Launch& shape, std::size_t elements, int n = 0) {
     try {
       run(code, shape, elements, n);
     } catch (const DeviceError& error) {
@@ -87,7 +87,7 @@ class Simulator : public testing::Test {
     return "no error";
   }
 
-  KernelPtr load(const std::string& body, const std::string& before = "") {
+  ExecutablePtr load(const std::string& body, const std::string& before = "") {
     return driver->load(kernel(body, before));
   }
 

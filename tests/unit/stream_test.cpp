@@ -1,13 +1,12 @@
-// Streams below the runtime, on the simulator with its work delayed: a missing event runs something too
-// early.
+// Streams below the runtime, on the simulator with its work delayed, so that a missing event shows.
 
 #include <gmock/gmock.h>
 
 #include <numeric>
 
-#include "device/driver_stream.hpp"
 #include "device/registry.hpp"
 #include "device/simulator/controls.hpp"
+#include "device/stream.hpp"
 #include "support/errors.hpp"
 
 namespace fusevec::device {
@@ -53,8 +52,8 @@ MemoryPtr faulty(Stream& stream, Index index) {
 class DelayedStreams : public testing::Test {
  protected:
   simulator::DelayStreams delay;
-  DriverDevice& device = simulator_device();
-  DriverStream a{device}, b{device}, c{device};
+  Device& device = simulator_device();
+  Stream a{device}, b{device}, c{device};
 };
 
 TEST_F(DelayedStreams, AReadComesAfterAnotherStreamsWrite) {
@@ -98,7 +97,7 @@ TEST_F(DelayedStreams, ReuseComesAfterAnotherStreamsRead) {
 TEST_F(DelayedStreams, AWrappedStreamEndsWithoutWaitingAndItsWorkStaysOrdered) {
   MemoryPtr memory;
   {
-    DriverStream wrapped(device, a.handle());
+    Stream wrapped(device, a.handle());
     memory = holding(wrapped, 7);
   }
   EXPECT_FALSE(device.driver().is_idle(a.handle()));
@@ -109,7 +108,7 @@ TEST_F(DelayedStreams, AWrappedHandleMayBeDestroyedFirstAfterAWait) {
   const Driver::StreamHandle handle = device.driver().create_stream();
   MemoryPtr memory;
   {
-    DriverStream wrapped(device, handle);
+    Stream wrapped(device, handle);
     memory = holding(wrapped, 7);
     wait(wrapped);
     device.driver().destroy_stream(handle);
@@ -175,7 +174,7 @@ TEST_F(DelayedStreams, ALaterFaultIsNotStolen) {
 TEST_F(DelayedStreams, AFaultOutlivesAChainOfStreams) {
   MemoryPtr memory;
   for (int i = 0; i < 300; ++i) {
-    DriverStream wrapped(device, a.handle());
+    Stream wrapped(device, a.handle());
     memory = i == 0 ? faulty(wrapped, 77) : copied(wrapped, memory);
   }
   EXPECT_ERROR(IndexError, read(b, memory), "77");
@@ -190,10 +189,10 @@ TEST_F(DelayedStreams, AFaultSurvivesInAStreamThatNeverWaits) {
 TEST_F(DelayedStreams, KernelsAreSharedButNotKept) {
   const Source source{.text = R"(extern "C" __attribute__((visibility("default")))
                                 void fusevec_kernel(const void*, const void*) {})",
-                      .language = plan::Target::Language::Cpu};
-  KernelPtr kernel = cpu_device().load(source);
+                      .language = kernel::Target::Language::Cpu};
+  ExecutablePtr kernel = cpu_device().load(source);
   EXPECT_EQ(cpu_device().load(source), kernel);
-  const std::weak_ptr<const Kernel> watcher = std::exchange(kernel, nullptr);
+  const std::weak_ptr<const Executable> watcher = std::exchange(kernel, nullptr);
   EXPECT_TRUE(watcher.expired());
 }
 

@@ -1,5 +1,6 @@
 // The CPU device shares oneTBB with the application.
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <oneapi/tbb/task_group.h>
 
@@ -9,6 +10,7 @@
 
 #include "fusevec/order.hpp"
 #include "fusevec/text.hpp"
+#include "support/subject.hpp"
 
 namespace fusevec {
 namespace {
@@ -39,6 +41,17 @@ TEST(CpuThreads, AKernelFinishesInACancelledTask) {
     marks = v.to_host();
   });
   EXPECT_EQ(std::count(marks.begin(), marks.end(), 7), 64);
+}
+
+TEST(CpuThreads, TheEnvironmentSetsTheirNumber) {
+  for (const std::string count : {"1", "2", "5"}) {
+    EXPECT_OUTCOME(test::run_host_subject("count_threads", {"FUSEVEC_THREADS=" + count}), 0, "CPU, " + count,
+                   fmt::format("sorted 1, met {0}, threads {0}.", count));
+  }
+  for (const std::string bad : {"0", "-2", "two", "2x", "1025", "99999999999"}) {
+    EXPECT_OUTCOME(test::run_host_subject("count_threads", {"FUSEVEC_THREADS=" + bad}), 1, "FUSEVEC_THREADS",
+                   bad);
+  }
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ template <class N>
                    std::to_string(highest) + ": widen that operand with fv::cast");
 }
 
-/// A host number as a T. An integer must keep its value.
+/// A host number as a T. An integer must keep its value, or for a floating T stay finite.
 template <class T, class N>
 T host_cast(N number) {
   if constexpr (Integral<T> && Integral<N>) {
@@ -66,6 +66,11 @@ T host_cast(N number) {
     if (std::cmp_less(wide, lowest) || std::cmp_greater(wide, highest))
       detail::throw_unfit(wide, lowest, highest);
     return static_cast<T>(number);
+  } else if constexpr (std::is_same_v<T, half> && Integral<N>) {
+    constexpr auto highest = static_cast<std::int64_t>(static_cast<float>(std::numeric_limits<T>::max()));
+    const T rounded = number;
+    if (rounded > highest || rounded < -highest) detail::throw_unfit(+number, -highest, highest);
+    return rounded;
   } else if constexpr (Complex<T> && !Complex<N>) {
     return T(static_cast<part_t<T>>(number));
   } else {
@@ -122,7 +127,10 @@ void put_unchecked(X x, Ref* out) {
 /// Writes the fields of `x`, as an element of type T, from `out` on.
 template <class T, Fit fit, class X>
 void put(X x, Ref* out) {
-  if constexpr (!Operand<X>) {
+  if constexpr (!Operand<X> && fit == Fit::Init) {
+    static_assert(never<X>,
+                  "fusevec: init is a number, a Val or a record, and comes before op: write (..., init, op)");
+  } else if constexpr (!Operand<X>) {
     static_assert(
         never<X>,
         "fusevec: expected an array, a Val, a number or a record: put host data in an fv::Vector first");

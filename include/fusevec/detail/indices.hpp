@@ -17,6 +17,44 @@ struct Position {
   Index value;
 };
 
+/// A parameter that takes whatever converts to an Index, and refuses a value that would wrap.
+struct HostIndex {
+  HostIndex() = default;
+  // By value, so that a `static const int` member needs no definition.
+  template <class N>
+  requires(!std::is_class_v<N> && std::is_convertible_v<N, Index>) HostIndex(N number)
+      : value(checked(number)) {}
+  template <class N>
+  requires(std::is_class_v<std::remove_reference_t<N>>&& std::is_convertible_v<N, Index>)
+      HostIndex(N&& number)
+      : value(checked(number)) {}
+  template <class T>
+  HostIndex(const Val<T>&) {
+    static_assert(never<T>,
+                  "fusevec: this argument is a host integer, not a Val: call get() on it, or inside a "
+                  "callable index the array, as m[r * width + c]");
+  }
+
+  Index value = 0;
+
+ private:
+  template <class N>
+  static Index checked(N& number) {
+    if constexpr (requires { static_cast<long double>(+number); }) {
+      const auto wide = static_cast<long double>(+number);
+      if (!(wide >= -0x1p63L && wide < 0x1p63L)) refuse(wide);
+    }
+    return static_cast<Index>(number);
+  }
+
+  [[noreturn, gnu::cold]] static void refuse(long double number) {
+    const std::string digits = std::to_string(number);
+    throw ValueError("the host number " + digits.substr(0, digits.find_first_of(".,")) +
+                     " does not fit in fv::Index, a signed 64-bit integer: if an unsigned value has wrapped "
+                     "below zero, work it out in a signed type");
+  }
+};
+
 /// A host integer or a Val of one, as a single I64.
 struct Count {
   template <Operand N>

@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "fusevec/detail/axes.hpp"
 #include "fusevec/detail/element.hpp"
-#include "fusevec/detail/ops.hpp"
 #include "fusevec/detail/runtime.hpp"
 #include "fusevec/errors.hpp"
 
@@ -21,8 +21,8 @@ template <class T>
 class Scalar;
 
 namespace detail {
-namespace types {  // Types that users hold live here, so that argument-dependent lookup does not search
-                   // `detail`.
+// Types that users hold live here, so that argument-dependent lookup does not search `detail`.
+namespace types {
 template <class T>
 struct Literal;
 }
@@ -64,8 +64,7 @@ template <class X>
 concept SingleOperand = Operand<X> && !OperandTraits<X>::array;
 template <class X>
 concept HostOperand = Operand<X> && OperandTraits<X>::host;
-/// Operands of which at least one is ours, so that a call on host numbers alone is left to the standard
-/// library.
+/// Operands of which at least one is ours. A call on host numbers alone is left to the standard library.
 template <class... Xs>
 concept Operands = (Handle<Xs> || ...) && (Operand<Xs> && ...);
 

@@ -43,6 +43,10 @@ FUSEVEC_API Ref conjugate(Ref a);
 FUSEVEC_API Ref cast(Ref a, Type to);
 FUSEVEC_API Ref checked_cast(Ref a, Type to);
 FUSEVEC_API Ref bit_cast(Ref a, Type to);
+FUSEVEC_API Ref floored_modulo(Ref a, Ref b);
+FUSEVEC_API Ref integer_power(Ref base, Ref exponent);
+/// `x`, which `explain` calls `name`.
+FUSEVEC_API Fields named(Fields x, std::string_view name);
 /// Compares two records of the same type lexicographically; `op` is one of the six comparisons.
 FUSEVEC_API Ref compare(Op op, Fields a, Fields b);
 /// Gives all fields one length, broadcasting single values if any field is an array.
@@ -74,10 +78,12 @@ FUSEVEC_API Fields transpose(Fields x, Index width);
 FUSEVEC_API Fields fold(Ref begin, Ref end, Fields init, Callable f);
 FUSEVEC_API Fields while_loop(Fields init, Callable condition, Callable body, Index max_steps);
 
-// Reduce. sum, product, mean and variance take elements already cast to their accumulator's type.
+// Reduce. sum, product and dot take elements already cast to their accumulator's type.
 FUSEVEC_API Fields reduce(Fields x, Fields init, Callable op);
+FUSEVEC_API Fields reduce_or(Fields x, Fields fallback, Callable op);
 FUSEVEC_API Ref sum(Ref x);
 FUSEVEC_API Ref product(Ref x);
+FUSEVEC_API Ref dot(Ref x, Ref y);
 FUSEVEC_API Ref mean(Ref x);
 FUSEVEC_API Ref variance(Ref x);
 /// min or max, argmin or argmax: `op` is Minimum or Maximum.
@@ -94,6 +100,7 @@ FUSEVEC_API Ref is_sorted_until(Fields x, Ordering order);
 
 // Scan
 FUSEVEC_API Fields inclusive_scan(Fields x, Callable op);
+FUSEVEC_API Fields inclusive_scan_from(Fields x, Fields init, Callable op);
 FUSEVEC_API Fields exclusive_scan(Fields x, Fields init, Callable op);
 FUSEVEC_API Fields inclusive_scan_by_key(Fields keys, Fields values, Callable op, Callable equal);
 FUSEVEC_API Fields exclusive_scan_by_key(Fields keys, Fields values, Fields init, Callable op,
@@ -132,7 +139,7 @@ FUSEVEC_API Fields overwrite(Fields base, Index offset, Fields values);
 /// `base` with one element replaced.
 FUSEVEC_API Fields overwrite_one(Fields base, Index position, Fields value);
 FUSEVEC_API Ref bincount(Ref indices, Index bins);
-FUSEVEC_API Ref histogram(Ref x, Index bins, double low, double high);
+FUSEVEC_API Ref histogram(Ref x, Index bins, long double low, long double high);
 
 // Random. `low` and `high`, or `mean` and `stddev`, are single values of the result's type.
 struct RandomStream {

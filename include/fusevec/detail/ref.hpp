@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fusevec/detail/export.hpp"
+#include "fusevec/detail/standard_library.hpp"
 
 namespace fusevec {
 

@@ -41,10 +41,11 @@ void each_offset(const Visit& visit) {
   });
 }
 
-template <class T>
-void upload_elements(const T* elements, Index n, const std::optional<Device>& device, Ref* out) {
+/// Calls `visit(column)` with a pointer to `n` contiguous values of each field in turn.
+template <class T, class Visit>
+void each_column(const T* elements, Index n, const Visit& visit) {
   if constexpr (Number<T>) {
-    *out = detail::upload(type_code<T>, elements, n, device);
+    visit(elements);
   } else {
     detail::check_field_count<T>();
     detail::each_offset<T>([&]<class F>(const F&, std::ptrdiff_t offset) {
@@ -52,23 +53,31 @@ void upload_elements(const T* elements, Index n, const std::optional<Device>& de
       for (Index i = 0; i < n; ++i) {
         column.get()[i] = *reinterpret_cast<const F*>(reinterpret_cast<const char*>(elements + i) + offset);
       }
-      *out++ = detail::upload(type_code<F>, column.get(), n, device);
+      visit(static_cast<const F*>(column.get()));
     });
+  }
+}
+
+/// The same for a host range whose elements convert to T.
+template <class T, class R, class Visit>
+void each_column(R& range, const Visit& visit) {
+  using U = range_element_t<R>;
+  const auto n = static_cast<Index>(std::ranges::size(range));
+  auto next = std::ranges::begin(range);
+  if constexpr (std::contiguous_iterator<decltype(next)> && std::is_same_v<T, U>) {
+    detail::each_column<T>(std::to_address(next), n, visit);
+  } else {
+    const Buffer<T> elements = detail::make_buffer<T>(n);
+    for (Index i = 0; i < n; ++i, ++next) elements.get()[i] = static_cast<T>(*next);
+    detail::each_column<T>(elements.get(), n, visit);
   }
 }
 
 template <class T, class R>
 void upload_range(R& range, const std::optional<Device>& device, Ref* out) {
-  using U = range_element_t<R>;
   const auto n = static_cast<Index>(std::ranges::size(range));
-  auto next = std::ranges::begin(range);
-  if constexpr (std::contiguous_iterator<decltype(next)> && std::is_same_v<T, U>) {
-    detail::upload_elements<T>(std::to_address(next), n, device, out);
-  } else {
-    const Buffer<T> elements = detail::make_buffer<T>(n);
-    for (Index i = 0; i < n; ++i, ++next) elements.get()[i] = static_cast<T>(*next);
-    detail::upload_elements<T>(elements.get(), n, device, out);
-  }
+  detail::each_column<T>(
+      range, [&]<class F>(const F* column) { *out++ = detail::upload(type_code<F>, column, n, device); });
 }
 
 /// `fields` are evaluated, and hold `n` elements.

@@ -25,12 +25,28 @@ struct Generic<F<T>> {
   static F<void> of(F<T>&) { return {}; }
 };
 
+template <class F>
+void refuse_callable() {
+  if constexpr (std::is_base_of_v<Expr<bool>, F>) {
+    static_assert(never<F>,
+                  "fusevec: a mask stands where a callable goes: the op comes first, as in "
+                  "fv::scatter_reduce(base, indices, values, std::plus<>{}, mask)");
+  } else if constexpr (Operand<F>) {
+    static_assert(never<F>,
+                  "fusevec: an array or a value stands where a callable goes: check the order of the "
+                  "arguments, and whether this function takes an init");
+  } else {
+    static_assert(never<F>,
+                  "fusevec: the callable does not compile with one Val per operand: mend any error in its "
+                  "body above, or else write a generic lambda, as [](auto x) { ... }");
+  }
+}
+
 template <class F, class... Ts>
 auto call_on_vals(F& f, Val<Ts>... values) {
-  if constexpr (!requires { Generic<F>::of(f)(values...); }) {
-    static_assert(
-        never<F>,
-        "fusevec: the callable must take one Val per operand: write a generic lambda, as [](auto x) { ... }");
+  // An array can be called too, to select from it.
+  if constexpr (Handle<std::remove_cv_t<F>> || !requires { Generic<F>::of(f)(values...); }) {
+    detail::refuse_callable<F>();
     return Invalid{};
   } else if constexpr (!SingleOperand<std::remove_cvref_t<decltype(Generic<F>::of(f)(values...))>>) {
     static_assert(

@@ -7,13 +7,14 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
-#include <thread>
 
+#include "device/cpu/blas.hpp"
+#include "device/cpu/loop_kernel.hpp"
 #include "device/cpu/sort.hpp"
 #include "device/cpu/threads.hpp"
 #include "device/simulator/executor.hpp"
 #include "fusevec/errors.hpp"
-#include "jit/host_compiler.hpp"
+#include "support/parallel.hpp"
 
 namespace fusevec::device::cpu {
 namespace {
@@ -21,36 +22,20 @@ namespace {
 constexpr std::size_t alignment = 256;
 constexpr std::size_t huge_page = 2 << 20;
 
-class LoopKernel final : public Kernel {
- public:
-  explicit LoopKernel(const Source& source)
-      : code_(jit::compile_for_host(source.text, {.fast_math = source.fast_math}, source.name)),
-        entry_(reinterpret_cast<EntryPoint>(code_->symbol("fusevec_kernel"))) {
-    if (entry_ == nullptr) throw CompileError(source.name + " was compiled, but exports no fusevec_kernel");
-  }
-
-  void run(const void* arguments, const Host& host) const { entry_(arguments, &host); }
-
- private:
-  std::shared_ptr<const jit::SharedObject> code_;
-  EntryPoint entry_;
-};
-
 class CpuDriver final : public Driver {
  public:
   Properties properties() const override {
     struct sysinfo system {};
     ::sysinfo(&system);
-    return {.description = fmt::format("CPU, {} thread{}", host_.threads, host_.threads == 1 ? "" : "s"),
-            .target = {.language = plan::Target::Language::Cpu, .multiprocessors = host_.threads},
+    return {.description = fmt::format("CPU, {} thread{}", threads_, threads_ == 1 ? "" : "s"),
+            .target = {.language = kernel::Target::Language::Cpu, .multiprocessors = threads_},
             .memory_bytes = (system.totalram + system.totalswap) * system.mem_unit,
             .synchronous = true};
   }
 
   // The allocation's own start is kept just before the address that is given out.
   std::byte* allocate(std::size_t bytes) override {
-    // Arrays at the same offset in their huge pages would fight for the same cache sets, so they are
-    // staggered.
+    // Arrays are staggered within their huge pages, or they would fight for the same cache sets.
     const bool huge = bytes >= huge_page;
     const std::size_t offset = alignment + (huge ? large_allocations_++ % 16 * (4096 + alignment) : 0);
     void* start = nullptr;
@@ -77,6 +62,7 @@ class CpuDriver final : public Driver {
   void destroy_stream(StreamHandle /*stream*/) override {}
   bool is_idle(StreamHandle /*stream*/) override { return true; }
   void synchronize(StreamHandle /*stream*/) override {}
+  void synchronize_device() override {}
   Event record_event(StreamHandle /*stream*/) override { return nullptr; }
   void destroy_event(Event /*event*/) override {}
   bool has_happened(Event /*event*/) override { return true; }
@@ -88,22 +74,25 @@ class CpuDriver final : public Driver {
   }
   void zero(StreamHandle /*stream*/, std::byte* to, std::size_t bytes) override { zero_bytes(to, bytes); }
 
-  KernelPtr load(const Source& source) override {
-    if (source.language == plan::Target::Language::Cuda) return simulator::compile_for_host(source);
+  ExecutablePtr load(const Source& source) override {
+    if (source.language == kernel::Target::Language::Cuda) return simulator::compile_for_host(source);
     return std::make_shared<const LoopKernel>(source);
   }
-  void launch(StreamHandle /*stream*/, const Kernel& kernel, const Launch& launch) override {
-    if (const auto* loop = dynamic_cast<const LoopKernel*>(&kernel))
-      return loop->run(launch.arguments.data(), host_);
+  void launch(StreamHandle /*stream*/, const Executable& kernel, const Launch& launch) override {
+    if (const auto* loop = dynamic_cast<const LoopKernel*>(&kernel)) return loop->run(launch);
     simulator::run_on_host(kernel, launch);
   }
   SortResult sort(StreamHandle /*stream*/, SortRequest request,
                   const std::function<MemoryPtr(std::size_t bytes)>& allocate) override {
     return radix_sort(std::move(request), allocate);
   }
+  void multiply(StreamHandle /*stream*/, const ProductRequest& request,
+                const std::function<MemoryPtr(std::size_t bytes)>& /*allocate*/) override {
+    multiply_by_blas(request);
+  }
 
  private:
-  const Host host_{run_workers, [] { std::this_thread::yield(); }, thread_count()};
+  const int threads_ = support::thread_count();
   std::atomic<std::size_t> large_allocations_{0};
 };
 

@@ -1,10 +1,9 @@
 // Large ranges are split by their highest varying digit, in parallel, until the pieces fit a core's cache.
-// A piece of keys alone then goes to vqsort, and any other is sorted digit by digit from the lowest.
+// A piece of varied keys alone then goes to vqsort, and any other is sorted digit by digit from the lowest.
 
 #include "device/cpu/sort.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <array>
@@ -14,6 +13,7 @@
 #include <vector>
 
 #include "device/cpu/threads.hpp"
+#include "support/parallel.hpp"
 
 namespace fusevec::device::cpu {
 namespace {
@@ -24,6 +24,7 @@ constexpr Index piece_limit = Index{1} << 17;
 constexpr Index min_chunk = Index{1} << 15;
 constexpr int chunks_per_thread = 4;
 constexpr Index sample_size = 64;
+constexpr int most_plain_passes = 2;  // vqsort is slower on keys that repeat so much
 constexpr int cache_line = 64;
 
 using Counts = std::array<Index, digit_values>;
@@ -58,8 +59,13 @@ class Sorter {
 
   struct Columns {
     Bits* keys;
-    Value* values;
-    Columns operator+(Index offset) const { return {keys + offset, pairs ? values + offset : nullptr}; }
+    Value* values;  // null for the positions, from `first` on
+    Index first = 0;
+
+    Columns operator+(Index offset) const {
+      return {keys + offset, values != nullptr ? values + offset : nullptr, first + offset};
+    }
+    Value value(Index i) const { return values != nullptr ? values[i] : static_cast<Value>(first + i); }
   };
 
   // `from` is only read, unless it is also `result` or `scratch`.
@@ -80,7 +86,9 @@ class Sorter {
   static void copy(Columns from, Columns to, Index count) {
     if (from.keys == to.keys) return;
     std::copy_n(from.keys, count, to.keys);
-    if constexpr (pairs) std::copy_n(from.values, count, to.values);
+    if constexpr (pairs) {
+      for (Index i = 0; i < count; ++i) to.values[i] = from.value(i);
+    }
   }
 
   static Bits varying_bits(const Bits* keys, Index count, Bits first, Index stride = 1) {
@@ -118,7 +126,7 @@ class Sorter {
       to.keys[position] = key;
       prefetch(to.keys + position);
       if constexpr (pairs) {
-        to.values[position] = from.values[i];
+        to.values[position] = from.value(i);
         prefetch(to.values + position);
       }
     }
@@ -127,7 +135,7 @@ class Sorter {
   // Orders by the highest varying digit, and says where each of its values ends and whether lower bits vary.
   static bool split(Columns from, Columns to, Index count, Counts& ends) {
     const Index chunks =
-        std::min<Index>(count / min_chunk, chunks_per_thread * tbb::this_task_arena::max_concurrency());
+        std::min<Index>(count / min_chunk, chunks_per_thread * Index{support::thread_count()});
     const auto start = [&](Index chunk) { return count / chunks * chunk + std::min(chunk, count % chunks); };
     std::vector<Counts> counts(chunks);
     std::vector<Bits> chunk_bits(chunks);
@@ -158,12 +166,6 @@ class Sorter {
   static void sort_piece(Columns from, Columns result, Columns scratch, Index count) {
     copy(from, result, count);
     if (count < 2) return;
-    if constexpr (!pairs && sizeof(Bits) > 1) {
-      // Equal keys can be told apart only if one is -0.
-      if (!Order::is_float || std::count(result.keys, result.keys + count, Order::sign) == 0) {
-        return sort_unstably(result.keys, count);
-      }
-    }
 
     std::array<int, sizeof(Bits)> shifts{};
     int passes = 0;
@@ -172,9 +174,14 @@ class Sorter {
       bits &= ~(std::uint64_t{digit_values - 1} << shifts[passes]);
     }
     if (passes == 0) return;
+    if constexpr (!pairs && sizeof(Bits) > most_plain_passes) {
+      // Equal keys can be told apart only if one is -0.
+      if (passes > most_plain_passes &&
+          (!Order::is_float || std::count(result.keys, result.keys + count, Order::sign) == 0))
+        return sort_unstably(result.keys, count);
+    }
 
-    // With the piece in both buffers, both are in the cache and the passes can start so as to end in
-    // `result`.
+    // With the piece in both buffers, both are cached, and the passes can start so as to end in `result`.
     copy(result, scratch, count);
     if (passes % 2 == 1) std::swap(result, scratch);
     for (int pass = 0; pass < passes; ++pass) {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "device/device.hpp"
+#include "device/work.hpp"
 
 namespace fusevec::device::cpu {
 

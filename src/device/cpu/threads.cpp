@@ -1,5 +1,6 @@
 #include "device/cpu/threads.hpp"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -9,6 +10,8 @@
 #include <functional>
 
 #include "support/fork.hpp"
+#include "support/parallel.hpp"
+#include "support/shelter.hpp"
 
 namespace fusevec::device::cpu {
 namespace {
@@ -26,26 +29,52 @@ void for_each_piece(std::size_t bytes, const Function& function) {
   });
 }
 
+// Never destroyed, since static destructors may still evaluate.
+tbb::task_arena& own_arena() {
+  static auto* const arena = [] {
+    const int threads = support::thread_count();
+    if (threads > tbb::info::default_concurrency()) {
+      [[maybe_unused]] static const auto* const allowance =
+          new tbb::global_control(tbb::global_control::max_allowed_parallelism, threads);
+    }
+    return new tbb::task_arena(threads);
+  }();
+  return *arena;
+}
+
+// An arena wakes all its threads, and idle ones spin, so giving a large one few tasks would still spend a
+// quota. One that the application has made smaller is kept.
+bool needs_own_arena() {
+  static const int usual = tbb::info::default_concurrency();
+  const int wanted = support::thread_count();
+  if (wanted == usual) return false;
+  const int present = tbb::this_task_arena::max_concurrency();
+  return present > wanted || present == usual;
+}
+
 }  // namespace
 
-int thread_count() { return tbb::info::default_concurrency(); }
-
 void for_each_index(std::size_t count, const std::function<void(std::size_t)>& function) {
-  if (count <= 1 || ThreadsWatch::forked()) {
+  if (count <= 1 || support::thread_count() == 1 || ThreadsWatch::forked()) {
     for (std::size_t i = 0; i < count; ++i) function(i);
     return;
   }
+  const support::ForkDelay delay;
   ThreadsWatch::begin();
+  // oneTBB gives every task the float mode that its arena began with.
+  const auto task = [&](std::size_t i) {
+    const support::ForkDelay shared(support::ForkDelay::ForHelper{});
+    support::sheltered([&] { function(i); });
+  };
   // The caller holds its stream, so it must not pick up a task of the application's while it waits. And
   // cancelling the application's tasks must not leave a result half written.
-  tbb::this_task_arena::isolate([&] {
-    tbb::task_group_context uncancelled(tbb::task_group_context::isolated);
-    tbb::parallel_for(std::size_t{0}, count, function, tbb::simple_partitioner(), uncancelled);
-  });
-}
-
-void run_workers(int count, void (*work)(void* context), void* context) {
-  for_each_index(static_cast<std::size_t>(count), [&](std::size_t /*worker*/) { work(context); });
+  const auto loop = [&] {
+    tbb::this_task_arena::isolate([&] {
+      tbb::task_group_context uncancelled(tbb::task_group_context::isolated);
+      tbb::parallel_for(std::size_t{0}, count, task, tbb::simple_partitioner(), uncancelled);
+    });
+  };
+  needs_own_arena() ? own_arena().execute(loop) : loop();
 }
 
 void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {

@@ -7,13 +7,8 @@
 
 namespace fusevec::device::cpu {
 
-int thread_count();
-
 /// Calls `function` once for each index below `count`, each as a task of its own.
 void for_each_index(std::size_t count, const std::function<void(std::size_t)>& function);
-
-/// See Host::run_workers.
-void run_workers(int count, void (*work)(void* context), void* context);
 
 /// As memmove and memset, in parallel where that pays.
 void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes);

@@ -8,6 +8,8 @@ namespace fusevec::device::cuda {
 
 int gpu_count() { throw DeviceError(jit::nvrtc_obstacle(0)); }
 
+bool gpu_is_absent() { return true; }
+
 std::unique_ptr<Driver> make_driver(int /*index*/) { throw DeviceError(jit::nvrtc_obstacle(0)); }
 
 }  // namespace fusevec::device::cuda

@@ -20,6 +20,7 @@ constexpr const char* fork_advice =
 struct Loaded {
   Api api;
   std::string obstacle;
+  bool absent = false;
 };
 
 std::string describe(const Api& api, CUresult result) {
@@ -41,16 +42,21 @@ bool resolve(PFN_cuGetProcAddress_v12000 find, const char* name, int version, Fu
 }
 
 // Gives what stands in the way, or nothing.
-std::string load(Api& api) {
+std::string load(Api& api, bool& absent) {
   void* library = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    return fmt::format("no NVIDIA driver was found ({}): install one, or use Device::cpu()", ::dlerror());
+    // Once the file has been found, the loader names its whole path, or the dependency that is at fault.
+    const std::string_view reason = ::dlerror();
+    absent = reason.starts_with("libcuda.so.1:");
+    return fmt::format("no NVIDIA driver {} ({}): install one, or use Device::cpu()",
+                       absent ? "was found" : "could be loaded", reason);
   }
 
   const auto get_version =
       reinterpret_cast<PFN_cuDriverGetVersion_v2020>(::dlsym(library, "cuDriverGetVersion"));
   int version = 0;
   if (get_version == nullptr || get_version(&version) == CUDA_ERROR_STUB_LIBRARY) {
+    absent = true;
     return "libcuda.so.1 is a stub and no NVIDIA driver: "
            "take the CUDA Toolkit's stubs folder off LD_LIBRARY_PATH";
   }
@@ -76,6 +82,7 @@ std::string load(Api& api) {
     return "";
   }
   if (result == CUDA_ERROR_NO_DEVICE) {
+    absent = true;
     return "the NVIDIA driver sees no GPU: check CUDA_VISIBLE_DEVICES, or use Device::cpu()";
   }
   // This is also the answer if another library had started CUDA before a fork.
@@ -83,18 +90,24 @@ std::string load(Api& api) {
                      result == CUDA_ERROR_NOT_INITIALIZED ? fork_advice : "Check it with nvidia-smi");
 }
 
+const Loaded& loaded() {
+  static const Loaded* const instance = [] {
+    auto* result = new Loaded;
+    result->obstacle = load(result->api, result->absent);
+    return result;
+  }();
+  return *instance;
+}
+
 }  // namespace
 
 const Api& api() {
-  static const Loaded* const loaded = [] {
-    auto* result = new Loaded;
-    result->obstacle = load(result->api);
-    return result;
-  }();
-  if (!loaded->obstacle.empty()) throw DeviceError(loaded->obstacle);
+  if (!loaded().obstacle.empty()) throw DeviceError(loaded().obstacle);
   if (DriverWatch::forked()) throw DeviceError(fork_advice);
-  return loaded->api;
+  return loaded().api;
 }
+
+bool lacks_driver_or_gpu() { return loaded().absent; }
 
 void fail(CUresult result, const char* action) {
   const std::string message = fmt::format("CUDA failed to {}: {}", action, describe(api(), result));

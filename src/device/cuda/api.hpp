@@ -22,7 +22,9 @@ namespace fusevec::device::cuda {
   F(EventQuery, 2000) F(EventSynchronize, 2000)                                                 \
   F(MemcpyAsync, 4000) F(MemsetD8Async, 3020)                                                   \
   F(ModuleLoadData, 2000) F(ModuleUnload, 2000) F(ModuleGetFunction, 2000)                      \
-  F(FuncGetAttribute, 2020) F(FuncSetAttribute, 9000) F(LaunchKernel, 4000)
+  F(FuncGetAttribute, 2020) F(FuncSetAttribute, 9000) F(LaunchKernel, 4000)                     \
+  F(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                            \
+  F(CtxGetId, 12000) F(CtxGetDevice, 2000) F(StreamGetCtx, 9020) F(StreamIsCapturing, 10000)
 // clang-format on
 
 struct Api {
@@ -33,6 +35,8 @@ struct Api {
 
 /// The initialised driver. Throws a DeviceError that says why there is none, also in a forked child.
 const Api& api();
+/// Whether the reason is that this machine has no driver or no GPU.
+bool lacks_driver_or_gpu();
 
 [[noreturn]] void fail(CUresult result, const char* action);
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "device/cuda/api.hpp"
+#include "support/fork.hpp"
 
 namespace fusevec::device::cuda {
 
@@ -13,19 +14,16 @@ class PrimaryContext {
  public:
   explicit PrimaryContext(CUdevice device) : device_(device) {}
 
-  CUcontext get(const Api& cu) {
-    if (CUcontext context = context_.load(std::memory_order_acquire)) return context;
-    const std::lock_guard lock(mutex_);
-    CUcontext context = context_;
-    if (context == nullptr) check(cu.DevicePrimaryCtxRetain(&context, device_), "open the GPU's context");
-    context_ = context;
-    return context;
-  }
+  /// Throws a DeviceError once the GPU has been reset, since the handles from before would crash the driver.
+  CUcontext get(const Api& cu);
 
  private:
+  CUcontext retain(const Api& cu);
+
   const CUdevice device_;
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::atomic<CUcontext> context_{nullptr};
+  unsigned long long id_ = 0;  // a context that restarts keeps its handle, but not this
 };
 
 /// The driver's functions, with a context current until this ends. The thread's own is then as it was found.

@@ -140,6 +140,11 @@ void queue_probe(const CubSort& sort, std::int64_t stride, Word* result) {
   check(cudaPeekAtLastError());
 }
 
+__global__ void number(std::uint32_t* positions, std::int64_t count) {
+  const std::int64_t position = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (position < count) positions[position] = static_cast<std::uint32_t>(position);
+}
+
 }  // namespace
 
 std::size_t cub_scratch_bytes(const CubSort& sort) {
@@ -166,6 +171,13 @@ std::uint64_t varying_bits(const CubSort& sort, std::int64_t stride, void* word)
   check(cudaMemcpyAsync(&bits, result, sizeof(Word), cudaMemcpyDeviceToHost, stream));
   check(cudaStreamSynchronize(stream));
   return bits;
+}
+
+void queue_positions(void* to, std::int64_t count, void* stream) {
+  constexpr int threads = 512;
+  number<<<static_cast<unsigned>((count + threads - 1) / threads), threads, 0,
+           static_cast<cudaStream_t>(stream)>>>(static_cast<std::uint32_t*>(to), count);
+  check(cudaPeekAtLastError());
 }
 
 void queue_copy(void* to, const void* from, std::size_t bytes, void* stream) {

@@ -29,6 +29,8 @@ int queue_cub_sort(const CubSort& sort, void* scratch, std::size_t scratch_bytes
 /// +0. `word` is 8 bytes of device memory.
 std::uint64_t varying_bits(const CubSort& sort, std::int64_t stride, void* word);
 
+/// Writes 0, 1, 2, ... in 4 bytes each.
+void queue_positions(void* to, std::int64_t count, void* stream);
 void queue_copy(void* to, const void* from, std::size_t bytes, void* stream);
 
 }  // namespace fusevec::device::cuda

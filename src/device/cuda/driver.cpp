@@ -5,6 +5,7 @@
 #include <array>
 
 #include "device/cuda/context.hpp"
+#include "device/cuda/cublas.hpp"
 #include "device/cuda/module.hpp"
 #include "device/cuda/profiler_range.hpp"
 #include "device/cuda/sort.hpp"
@@ -13,6 +14,9 @@
 
 namespace fusevec::device::cuda {
 namespace {
+
+// The radix sort has no code for older GPUs.
+constexpr int oldest_architecture = 75;
 
 CUstream native(Driver::StreamHandle stream) { return static_cast<CUstream>(stream); }
 CUevent native_event(Driver::Event event) { return static_cast<CUevent>(event); }
@@ -32,15 +36,17 @@ int attribute(CUdevice device, CUdevice_attribute which) {
 
 Driver::Properties properties_of(CUdevice device, int index) {
   Driver::Properties properties{.gpu_index = index};
+  const int architecture = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                           attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   properties.target = {
-      .language = plan::Target::Language::Cuda,
-      .architecture = 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                      attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .language = kernel::Target::Language::Cuda,
+      .architecture = architecture,
       .multiprocessors = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-      .shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)};
+      .shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+      .tuning = &kernel::tuning_of_gpu(architecture)};
   std::array<char, 256> name{};
   check(api().DeviceGetName(name.data(), name.size() - 1, device), "name the GPU");
-  properties.description = fmt::format("{}, sm_{}", name.data(), properties.target.architecture);
+  properties.description = fmt::format("{}, sm_{}", name.data(), architecture);
   check(api().DeviceTotalMem(&properties.memory_bytes, device), "measure the GPU's memory");
   return properties;
 }
@@ -48,11 +54,17 @@ Driver::Properties properties_of(CUdevice device, int index) {
 class GpuDriver final : public Driver {
  public:
   GpuDriver(CUdevice device, int index)
-      : properties_(properties_of(device, index)),
+      : index_(index),
+        properties_(properties_of(device, index)),
         reaches_pageable_memory_(attribute(device, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0),
         context_(device) {}
 
   Properties properties() const override { return properties_; }
+
+  void with_context(const std::function<void()>& work) override {
+    const Bound cu = bind();
+    work();
+  }
 
   std::byte* allocate(std::size_t bytes) override {
     CUdeviceptr address = 0;
@@ -73,12 +85,30 @@ class GpuDriver final : public Driver {
   }
   void free_pinned(std::byte* address) override { check(bind()->MemFreeHost(address), "free pinned memory"); }
 
-  bool can_reach(const void* address) override {
-    unsigned kind = 0;
-    return reaches_pageable_memory_ ||
-           bind()->PointerGetAttribute(&kind, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, native_address(address)) !=
-               CUDA_ERROR_INVALID_VALUE;
+  void check_pointer(const void* address) override {
+    const Bound cu = bind();
+    int owner = -1;
+    const CUresult result =
+        cu->PointerGetAttribute(&owner, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, native_address(address));
+    if (result != CUDA_ERROR_INVALID_VALUE) check(result, "describe a pointer");
+    if (result != CUDA_SUCCESS || owner < 0) {
+      if (reaches_pageable_memory_) return;
+      throw ValueError(
+          fmt::format("the pointer {} is not memory that cuda:{} can reach: pass device memory, or copy host "
+                      "data into a Vector",
+                      address, index_));
+    }
+    // Another GPU's is mapped here if it is pinned or managed, or if peer access is on.
+    CUdeviceptr mapped = 0;
+    if (owner == index_ || cu->PointerGetAttribute(&mapped, CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+                                                   native_address(address)) == CUDA_SUCCESS)
+      return;
+    throw ValueError(
+        fmt::format("the pointer {0} is memory of cuda:{1}, which cuda:{2} cannot reach: use it on cuda:{1}, "
+                    "or enable peer access",
+                    address, owner, index_));
   }
+  void check_alive() override { context_.get(api()); }
 
   StreamHandle create_stream() override {
     CUstream stream = nullptr;
@@ -86,10 +116,24 @@ class GpuDriver final : public Driver {
     return stream;
   }
   void check_stream(StreamHandle stream) override {
-    if (native(stream) != CU_STREAM_PER_THREAD) return;
-    throw ValueError(
-        "Stream::wrap: cudaStreamPerThread is a different stream in each thread, "
-        "so other threads cannot wait for it; wrap a stream from cudaStreamCreate");
+    if (native(stream) == CU_STREAM_PER_THREAD) {
+      throw ValueError(
+          "Stream::wrap: cudaStreamPerThread is a different stream in each thread, "
+          "so other threads cannot wait for it; wrap a stream from cudaStreamCreate");
+    }
+    if (const int owner = gpu_of(native(stream)); owner != index_) {
+      throw ValueError(
+          fmt::format("Stream::wrap: the stream belongs to cuda:{0}, not to cuda:{1}; pass Device::cuda({0})",
+                      owner, index_));
+    }
+  }
+  bool is_capturing(StreamHandle stream) override {
+    CUstreamCaptureStatus status{};
+    const CUresult result = bind()->StreamIsCapturing(native(stream), &status);
+    // The legacy stream is ordered with blocking streams, so it is drawn into their captures.
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+    check(result, "ask whether a stream is being captured");
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
   }
   void destroy_stream(StreamHandle stream) override {
     check(bind()->StreamDestroy(native(stream)), "destroy a stream");
@@ -98,6 +142,7 @@ class GpuDriver final : public Driver {
   void synchronize(StreamHandle stream) override {
     check(bind()->StreamSynchronize(native(stream)), "run queued work");
   }
+  void synchronize_device() override { check(bind()->CtxSynchronize(), "run queued work"); }
 
   Event record_event(StreamHandle stream) override {
     const Bound cu = bind();
@@ -127,13 +172,14 @@ class GpuDriver final : public Driver {
     check(bind()->MemsetD8Async(native_address(to), 0, bytes, native(stream)), "clear memory");
   }
 
-  KernelPtr load(const Source& source) override {
-    const plan::Target& target = properties_.target;
+  ExecutablePtr load(const Source& source) override {
+    const kernel::Target& target = properties_.target;
     const std::string image = jit::compile_for_cuda(
-        source.text, {.architecture = target.architecture, .fast_math = source.fast_math}, source.name);
+        source.text, {.architecture = target.architecture.value_or(0), .fast_math = source.fast_math},
+        source.name);
     return std::make_shared<const Module>(context_, image, target.shared_bytes);
   }
-  void launch(StreamHandle stream, const Kernel& kernel, const Launch& launch) override {
+  void launch(StreamHandle stream, const Executable& kernel, const Launch& launch) override {
     static_cast<const Module&>(kernel).launch(native(stream), launch);
   }
   SortResult sort(StreamHandle stream, SortRequest request,
@@ -142,13 +188,33 @@ class GpuDriver final : public Driver {
     const ProfilerRange range("radix sort");
     return radix_sort(std::move(request), allocate, stream);
   }
+  void multiply(StreamHandle stream, const ProductRequest& request,
+                const std::function<MemoryPtr(std::size_t bytes)>& allocate) override {
+    const Bound bound = bind();
+    const ProfilerRange range("matmul");
+    cublas_.multiply(stream, request, allocate);
+  }
 
  private:
   Bound bind() { return Bound(context_); }
 
+  CUdevice gpu_of(CUstream stream) {
+    const Bound cu = bind();
+    CUcontext context = nullptr;
+    check(cu->StreamGetCtx(stream, &context), "find a stream's context");
+    check(cu->CtxPushCurrent(context), "bind a stream's context");
+    CUdevice device = 0;
+    const CUresult result = cu->CtxGetDevice(&device);
+    cu->CtxPopCurrent(&context);
+    check(result, "find a stream's GPU");
+    return device;
+  }
+
+  const int index_;
   const Properties properties_;
   const bool reaches_pageable_memory_;
   PrimaryContext context_;
+  Cublas cublas_{load_cublas, properties_.target};
 };
 
 }  // namespace
@@ -161,11 +227,18 @@ int gpu_count() {
   return count;
 }
 
+bool gpu_is_absent() { return lacks_driver_or_gpu(); }
+
 std::unique_ptr<Driver> make_driver(int index) {
   CUdevice device = 0;
   check(api().DeviceGet(&device, index), "find the GPU");
   auto driver = std::make_unique<GpuDriver>(device, index);
-  const std::string obstacle = jit::nvrtc_obstacle(driver->properties().target.architecture);
+  const Driver::Properties properties = driver->properties();
+  if (properties.target.architecture < oldest_architecture) {
+    throw DeviceError(fmt::format("it is too old ({}): fusevec needs sm_{} or newer; use Device::cpu()",
+                                  properties.description, oldest_architecture));
+  }
+  const std::string obstacle = jit::nvrtc_obstacle(properties.target.architecture.value_or(0));
   if (!obstacle.empty()) throw DeviceError(obstacle);
   return driver;
 }

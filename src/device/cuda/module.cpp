@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "device/cuda/profiler_range.hpp"
 #include "device/timeline.hpp"
 #include "fusevec/errors.hpp"
@@ -37,16 +39,32 @@ int Module::attribute(const Bound& cu, CUfunction_attribute which) const {
   return value;
 }
 
+void Module::allow_shared(const Bound& cu, std::uint32_t bytes) const {
+  if (bytes <= allowed_dynamic_bytes_.load(std::memory_order_acquire)) return;
+  // Always to the same value, so that threads cannot lower it for each other.
+  check(cu->FuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                             static_cast<int>(most_dynamic_bytes_)),
+        "allow a kernel more shared memory");
+  allowed_dynamic_bytes_ = most_dynamic_bytes_;
+}
+
+int Module::resident_blocks(int threads, int shared_bytes) const {
+  const Residency known = residency_.load(std::memory_order_relaxed);
+  if (known.threads == threads && known.shared_bytes == shared_bytes) return known.blocks;
+  const Bound cu(context_);
+  allow_shared(cu, shared_bytes);
+  int blocks = 0;
+  check(cu->OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_, threads, shared_bytes),
+        "find a kernel's occupancy");
+  blocks = std::max(blocks, 1);  // where none fits, the launch says why
+  residency_.store({shared_bytes, static_cast<std::int16_t>(threads), static_cast<std::int16_t>(blocks)},
+                   std::memory_order_relaxed);
+  return blocks;
+}
+
 void Module::launch(CUstream stream, const Launch& launch) const {
   const Bound cu(context_);
-  if (launch.shared_bytes > allowed_dynamic_bytes_.load(std::memory_order_acquire)) {
-    // Always to the same value, so that threads cannot lower it for each other.
-    check(cu->FuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                               static_cast<int>(most_dynamic_bytes_)),
-          "allow a kernel more shared memory");
-    allowed_dynamic_bytes_ = most_dynamic_bytes_;
-  }
-
+  allow_shared(cu, launch.shared_bytes);
   void* parameter = const_cast<std::byte*>(launch.arguments.data());
   const ProfilerRange range(launch.name);
   const CUresult result =

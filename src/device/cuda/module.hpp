@@ -4,12 +4,12 @@
 #include <string>
 
 #include "device/cuda/context.hpp"
-#include "device/device.hpp"
+#include "device/work.hpp"
 
 namespace fusevec::device::cuda {
 
 /// One kernel, loaded on a GPU.
-class Module final : public Kernel {
+class Module final : public Executable {
  public:
   /// `block_shared_bytes` is the most shared memory that a block of this GPU can have.
   Module(PrimaryContext& context, const std::string& image, int block_shared_bytes);
@@ -17,10 +17,18 @@ class Module final : public Kernel {
   Module& operator=(const Module&) = delete;
   ~Module() override;
 
+  int resident_blocks(int threads, int shared_bytes) const override;
   void launch(CUstream stream, const Launch& launch) const;
 
  private:
+  /// The driver's last answer, with its question.
+  struct alignas(8) Residency {
+    std::int32_t shared_bytes;
+    std::int16_t threads, blocks;
+  };
+
   int attribute(const Bound& cu, CUfunction_attribute which) const;
+  void allow_shared(const Bound& cu, std::uint32_t bytes) const;
   [[noreturn]] void refuse(const Bound& cu, CUresult result, const Launch& launch) const;
 
   PrimaryContext& context_;
@@ -28,6 +36,7 @@ class Module final : public Kernel {
   CUfunction function_ = nullptr;
   std::uint32_t most_dynamic_bytes_ = 0;
   mutable std::atomic<std::uint32_t> allowed_dynamic_bytes_{0};
+  mutable std::atomic<Residency> residency_{};
 };
 
 }  // namespace fusevec::device::cuda

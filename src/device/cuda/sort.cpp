@@ -46,6 +46,11 @@ SortResult radix_sort(SortRequest request, const Allocate& allocate, void* strea
 
   // CUB overwrites both inputs or neither, so one spare makes it worth copying the other input.
   const bool overwrite = input.keys || (pairs && input.values);
+  if (pairs && request.values == nullptr) {
+    input.values = allocate(values_size);
+    request.values = input.values->address();
+    queue_positions(input.values->address(), request.count, stream);
+  }
   const auto input_address = [&](MemoryPtr& spare, const std::byte* given, std::size_t size) {
     if (!overwrite || spare) return const_cast<std::byte*>(given);
     spare = allocate(size);

@@ -7,6 +7,7 @@
 
 #include "device/simulator/scheduler.hpp"
 #include "fusevec/errors.hpp"
+#include "jit/host_compiler.hpp"
 
 namespace fusevec::device::simulator {
 namespace {
@@ -89,7 +90,7 @@ void Scheduler::fail_at(Request request, const abi::Location& location, std::uin
       failure_ = fmt::format("overrun: {} uses index {} in a shared or local array that has no such element",
                              who, static_cast<std::int32_t>(a));
     } else {
-      failure_ = fmt::format("division by zero: {} divides an integer by 0", who);
+      failure_ = fmt::format("division by zero: {} {}", who, jit::bad_division);
     }
   }
   if (location.line != 0) failure_ += fmt::format(", at line {} of {}", location.line, location.file);
@@ -99,6 +100,10 @@ void Scheduler::fail_at(Request request, const abi::Location& location, std::uin
 // A thread whose whole state comes round again, while no thread writes or ends, will go round for ever. Once
 // all that can run have done so, nothing is left that could release them.
 void Scheduler::watch_for_spinning(const void* frame) {
+  if (abandoned_ != nullptr && *abandoned_) {
+    failure_ = "another block has failed";
+    fail();
+  }
   if (memory_ == nullptr || ++quiet_pauses_ < patience) return;
   Thread& self = *thread_;
   const std::uint64_t state = fibers_.hash_stack(frame);

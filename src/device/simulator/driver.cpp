@@ -7,9 +7,11 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "device/cpu/sort.hpp"
 #include "device/simulator/controls.hpp"
+#include "device/simulator/cublas.hpp"
 #include "device/simulator/queue.hpp"
 #include "device/simulator/scheduler.hpp"
 #include "fusevec/errors.hpp"
@@ -47,15 +49,24 @@ void run_checked(const Program& program, const Launch& launch, const MemoryMap& 
   Scheduler(program, launch, &memory, random()).run(all);
 }
 
+/// Without an architecture the tiles are miniature, which brings every edge within the simulator's reach.
+kernel::Target target_for(int architecture) {
+  using kernel::Target;
+  if (architecture == 0)
+    return {Target::Language::Cuda, std::nullopt, 2, shared_limit, &kernel::tuning_miniature};
+  return {Target::Language::Cuda, architecture, 2, architecture == 75 ? 64 * 1024 : shared_limit,
+          &kernel::tuning_of_gpu(architecture)};
+}
+
 class SimulatedDriver final : public Driver {
  public:
   Properties properties() const override {
-    return {.description = "CUDA simulator",
-            .target = {plan::Target::Language::Cuda, architecture_, 2, shared_limit},
-            .memory_bytes = MemoryMap::capacity};
+    return {.description = "CUDA simulator", .target = target_, .memory_bytes = MemoryMap::capacity};
   }
 
   std::byte* allocate(std::size_t bytes) override {
+    const int largest = controls.largest_allocation;
+    if (largest != Controls::never && std::cmp_greater(bytes, largest)) return nullptr;
     return succeeds(controls.allocations_left) ? memory_.allocate(bytes) : nullptr;
   }
   void free(std::byte* address) override { memory_.free(address); }
@@ -88,6 +99,12 @@ class SimulatedDriver final : public Driver {
   }
   bool is_idle(StreamHandle stream) override { return has_reached(end_of(stream)); }
   void synchronize(StreamHandle stream) override { reach(end_of(stream)); }
+  void synchronize_device() override {
+    std::unique_lock lock(mutex_);
+    const auto queues = queues_;
+    lock.unlock();
+    for (const auto& [handle, queue] : queues) queue->run_until(queue->pushed());
+  }
 
   Event record_event(StreamHandle stream) override { return new Mark(end_of(stream)); }
   void destroy_event(Event event) override { delete static_cast<Mark*>(event); }
@@ -99,6 +116,7 @@ class SimulatedDriver final : public Driver {
 
   void copy(StreamHandle stream, std::byte* to, const std::byte* from, std::size_t bytes) override {
     if (bytes == 0) return;
+    if (!succeeds(controls.copies_left)) throw DeviceError("injected copy failure");
     submit(stream, [=, this](std::uint64_t) {
       require_valid("reads", from, bytes);
       require_valid("writes", to, bytes);
@@ -113,12 +131,12 @@ class SimulatedDriver final : public Driver {
     });
   }
 
-  KernelPtr load(const Source& source) override {
+  ExecutablePtr load(const Source& source) override {
     auto program = std::make_shared<Program>(
         source,
         Program::Options{.checked = true, .optimize = setting<unsigned>("FUSEVEC_SIMULATOR_OPTIMIZE") != 0});
     if (setting<unsigned>("FUSEVEC_SIMULATOR_NVRTC") != 0) {
-      const jit::CudaOptions options{.architecture = architecture_ != 0 ? architecture_ : 90,
+      const jit::CudaOptions options{.architecture = target_.architecture.value_or(90),
                                      .fast_math = source.fast_math,
                                      .check_only = true};
       if (jit::nvrtc_obstacle(options.architecture).empty())
@@ -127,7 +145,7 @@ class SimulatedDriver final : public Driver {
     return program;
   }
 
-  void launch(StreamHandle stream, const Kernel& kernel, const Launch& launch) override {
+  void launch(StreamHandle stream, const Executable& kernel, const Launch& launch) override {
     const auto program = static_cast<const Program&>(kernel).shared_from_this();
     program->check(launch);
     if (!succeeds(controls.launches_left))
@@ -147,6 +165,11 @@ class SimulatedDriver final : public Driver {
       synchronize(stream);
       return memory;
     });
+  }
+  void multiply(StreamHandle stream, const ProductRequest& request,
+                const std::function<MemoryPtr(std::size_t)>& allocate) override {
+    if (!succeeds(controls.launches_left)) throw DeviceError("matmul: injected launch failure");
+    cublas_.multiply(stream, request, allocate);
   }
 
  private:
@@ -182,16 +205,25 @@ class SimulatedDriver final : public Driver {
     if (controls.delays == 0) reach({queue, queue->pushed()});
   }
 
-  void require_valid(const char* verb, const std::byte* address, std::size_t bytes) const {
+  void require_valid(const char* verb, const std::byte* address, std::size_t bytes,
+                     const char* work = "a copy") const {
     const std::uintptr_t begin = range_of(address, bytes).begin;
     if (memory_.find(begin, bytes).size() != 0) return;
-    throw DeviceError(fmt::format("overrun: a copy {} {} bytes {}", verb, bytes, memory_.describe(begin)));
+    throw DeviceError(fmt::format("overrun: {} {} {} bytes {}", work, verb, bytes, memory_.describe(begin)));
   }
 
-  const int architecture_ = setting<std::uint16_t>("FUSEVEC_SIMULATOR_ARCH");
+  const kernel::Target target_ = target_for(setting<std::uint16_t>("FUSEVEC_SIMULATOR_ARCH"));
   MemoryMap memory_;
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::map<StreamHandle, std::shared_ptr<Queue>> queues_{{nullptr, std::make_shared<Queue>()}};
+  const CublasDevice for_cublas_{[this](StreamHandle stream, const std::function<void()>& work) {
+                                   submit(stream, [work](std::uint64_t) { work(); });
+                                 },
+                                 [this](const char* verb, const std::byte* address, std::size_t bytes) {
+                                   require_valid(verb, address, bytes, "a matrix product");
+                                 },
+                                 target_.architecture.value_or(90)};
+  cuda::Cublas cublas_{[this] { return stand_in_for_cublas(for_cublas_); }, target_};
 };
 
 }  // namespace

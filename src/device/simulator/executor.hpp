@@ -2,7 +2,7 @@
 
 // How the CPU device runs CUDA source: optimised, unchecked, on plain host memory.
 
-#include "device/device.hpp"
+#include "device/work.hpp"
 
 namespace fusevec::device::simulator {
 
@@ -10,10 +10,10 @@ namespace fusevec::device::simulator {
 inline constexpr int shared_limit = 99 * 1024;
 
 /// Builds `source` with the host compiler, or takes it from the disk cache. Throws CompileError.
-KernelPtr compile_for_host(const Source& source);
+ExecutablePtr compile_for_host(const Source& source);
 
 /// Runs a kernel of `compile_for_host` to its end, its blocks spread over oneTBB's threads.
 /// Throws DeviceError for a launch past CUDA's limits, or barriers that can never open.
-void run_on_host(const Kernel& kernel, const Launch& launch);
+void run_on_host(const Executable& kernel, const Launch& launch);
 
 }  // namespace fusevec::device::simulator

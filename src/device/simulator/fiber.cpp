@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "device/simulator/abi.hpp"
+#include "support/fork.hpp"
 
 #ifndef __has_feature
 #define __has_feature(name) 0
@@ -29,8 +30,7 @@ namespace context = boost::context::detail;
 constexpr std::size_t stacks_per_slab = 32;
 constexpr std::size_t slab_bytes = stacks_per_slab * abi::stack_bytes;
 
-/// Address space for stacks. A guard page for each would pass the kernel's limit on mappings, so a slab has
-/// one.
+/// Address space for stacks, with one guard page. One for each would pass Linux's limit on mappings.
 class SlabPool {
  public:
   std::byte* take() {
@@ -58,7 +58,7 @@ class SlabPool {
     return slab;
   }
 
-  std::mutex mutex_;
+  support::Mutex mutex_;
   std::vector<std::byte*> free_;
 };
 

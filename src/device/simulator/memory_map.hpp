@@ -6,6 +6,7 @@
 #include <string>
 
 #include "device/simulator/abi.hpp"
+#include "support/fork.hpp"
 
 namespace fusevec::device::simulator {
 
@@ -35,7 +36,7 @@ class MemoryMap {
     std::size_t valid_bytes;
   };
 
-  mutable std::mutex mutex_;
+  mutable support::Mutex mutex_;
   std::map<std::uintptr_t, Allocation> allocations_;
   std::multimap<std::uintptr_t, std::size_t> admitted_;
   std::size_t used_ = 0;

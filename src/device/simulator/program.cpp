@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <span>
 
+#include "device/simulator/controls.hpp"
 #include "device/simulator/scheduler.hpp"
 #include "fusevec/errors.hpp"
 #include "jit/host_compiler.hpp"
@@ -25,7 +26,7 @@ constexpr const char* language_text =
 #include "embedded/device/simulator/shim/language.cuh.inc"
     ;
 constexpr const char* intrinsics_text =
-#include "embedded/codegen/skeletons/common/host_intrinsics.cuh.inc"
+#include "embedded/codegen/prelude/host_intrinsics.cuh.inc"
     ;
 constexpr const char* checks_text =
 #include "embedded/device/simulator/shim/checks.cuh.inc"
@@ -39,12 +40,16 @@ std::string with_shim(const std::string& source, bool checked) {
          intrinsics_text + (checked ? checks_text : "") + "#line 1 \"kernel\"\n" + source + "\n" + entry_text;
 }
 
+void on_bad_division(const char* file, unsigned line) {
+  const abi::Location location{file, line, 0};
+  Scheduler::serve(abi::Request::DivisionByZero, reinterpret_cast<std::uintptr_t>(&location), 0, 0);
+}
+
 jit::HostOptions compiler_options(const Source& source, Program::Options options) {
-  jit::HostOptions result{.optimize = options.optimize, .fast_math = source.fast_math};
-  // CUDA code counts on signed arithmetic to wrap.
-  result.flags = {"-fwrapv"};
+  jit::HostOptions result{
+      .optimize = options.optimize, .fast_math = source.fast_math, .on_bad_division = on_bad_division};
   if (!options.checked) return result;
-  result.flags.insert(result.flags.end(), {"-fsanitize=kernel-address,alignment,integer-divide-by-zero",
+  result.flags.insert(result.flags.end(), {"-fsanitize=kernel-address,alignment",
                                            "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset"});
   if (options.optimize) result.flags.emplace_back("-O1");  // more gains nothing between calls of the checks
   result.gcc_flags = {"-fsanitize=bounds", "--param=asan-instrumentation-with-call-threshold=0"};
@@ -115,6 +120,11 @@ std::size_t Program::declared_shared_bytes() const {
 Range Program::static_shared() const {
   return range_of(reinterpret_cast<std::byte*>(module_->builtins().thread_index) - thread_index_offset_,
                   shared_bytes_);
+}
+
+int Program::resident_blocks(int threads, int shared_bytes) const {
+  const int all_shared_bytes = std::max(1, shared_bytes + static_cast<int>(declared_shared_bytes()));
+  return std::max(1, std::min(controls.resident_threads / threads, shared_limit / all_shared_bytes));
 }
 
 void Program::check(const Launch& launch) const {

@@ -3,15 +3,15 @@
 #include <memory>
 #include <string>
 
-#include "device/device.hpp"
 #include "device/simulator/abi.hpp"
 #include "device/simulator/executor.hpp"
+#include "device/work.hpp"
 #include "jit/shared_object.hpp"
 
 namespace fusevec::device::simulator {
 
 /// CUDA source, built by the host compiler between the two halves of the shim.
-class Program final : public Kernel, public std::enable_shared_from_this<Program> {
+class Program final : public Executable, public std::enable_shared_from_this<Program> {
  public:
   struct Options {
     bool checked = false;  ///< Whether the scheduler sees every access.
@@ -27,6 +27,7 @@ class Program final : public Kernel, public std::enable_shared_from_this<Program
   /// The calling thread's copy of the `__shared__` and built-in variables.
   Range static_shared() const;
 
+  int resident_blocks(int threads, int shared_bytes) const override;
   /// Throws DeviceError if a GPU would refuse `launch`.
   void check(const Launch& launch) const;
 

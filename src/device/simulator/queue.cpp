@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "support/shelter.hpp"
+
 namespace fusevec::device::simulator {
 
 void Queue::push(std::function<void(std::uint64_t)> work) {
@@ -21,6 +23,7 @@ std::uint64_t Queue::completed() const {
 }
 
 void Queue::run_until(std::uint64_t count) {
+  const support::ForkDelay delay;
   std::unique_lock lock(mutex_);
   for (;;) {
     item_ended_.wait(lock, [&] { return completed_ >= count || !running_; });
@@ -33,7 +36,7 @@ void Queue::run_until(std::uint64_t count) {
     lock.unlock();
     std::exception_ptr failure;
     try {
-      work(number);
+      support::sheltered([&] { work(number); });
     } catch (...) {
       failure = std::current_exception();
     }

@@ -7,6 +7,8 @@
 #include <functional>
 #include <mutex>
 
+#include "support/fork.hpp"
+
 namespace fusevec::device::simulator {
 
 /// A simulated stream. It has no thread of its own: whoever needs its work done does it.
@@ -23,8 +25,8 @@ class Queue {
   void rethrow();
 
  private:
-  mutable std::mutex mutex_;
-  std::condition_variable item_ended_;
+  mutable support::Mutex mutex_;
+  std::condition_variable_any item_ended_;
   std::deque<std::function<void(std::uint64_t)>> items_;
   std::uint64_t pushed_ = 0;
   std::uint64_t completed_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ class Scheduler {
   /// With `memory`, several blocks interleave in an order drawn from `seed`, and all accesses are checked.
   /// Without, blocks and threads go in order. `launch.arguments` must be 16-byte aligned.
   Scheduler(const Program& program, const Launch& launch, const MemoryMap* memory, std::uint64_t seed);
+
+  /// Makes it fail at its next pause once `flag` is set: its threads may poll for a block that has failed.
+  void abandon_on(const std::atomic<bool>& flag) { abandoned_ = &flag; }
 
   /// Throws DeviceError. It may be called again if it did not.
   void run(Share share);
@@ -74,6 +78,7 @@ class Scheduler {
   const Program& program_;
   const Launch& launch_;
   const MemoryMap* memory_;
+  const std::atomic<bool>* abandoned_ = nullptr;
   abi::Builtins builtins_;
   Range static_shared_;
   std::uint64_t random_state_;

@@ -16,6 +16,10 @@ namespace {
 
 using cub::DeviceReduce, cub::DeviceScan;
 using Plus = cuda::std::plus<>;
+using Calls = std::vector<std::function<void()>>;
+
+// The longest segment or row that one thread adds up.
+constexpr int most_for_a_thread = 16;
 
 // `call(scratch, bytes, stream)` with its scratch memory allocated ahead.
 template <class Call>
@@ -32,9 +36,10 @@ std::function<void()> prepared(Setup& setup, Call call) {
     return function(scratch, bytes, __VA_ARGS__, stream);                       \
   })
 
-template <class... Steps>
-std::function<void()> in_turn(Steps... steps) {
-  return [=] { (steps(), ...); };
+std::function<void()> in_turn(const Calls& calls) {
+  return [=] {
+    for (const auto& call : calls) call();
+  };
 }
 
 template <class T, class Element>
@@ -91,11 +96,11 @@ Entry softmax(Setup& setup) {
   const auto weight = cuda::proclaim_return_type<float>([=] __device__(float x) { return expf(x - *top); });
   const auto share =
       cuda::proclaim_copyable_arguments([=] __device__(float x) { return expf(x - *top) / *total; });
-  return {in_turn(PREPARED(DeviceReduce::Max, in.x, top, in.n),
-                  PREPARED(DeviceReduce::TransformReduce, in.x, total, in.n, Plus{}, weight, 0.0f),
-                  [=, stream = stream_of(setup)] {
-                    check(cub::DeviceTransform::Transform(in.x, out, in.n, share, stream));
-                  }),
+  return {in_turn({PREPARED(DeviceReduce::Max, in.x, top, in.n),
+                   PREPARED(DeviceReduce::TransformReduce, in.x, total, in.n, Plus{}, weight, 0.0f),
+                   [=, stream = stream_of(setup)] {
+                     check(cub::DeviceTransform::Transform(in.x, out, in.n, share, stream));
+                   }}),
           {{out, in.n}}};
 }
 
@@ -119,8 +124,8 @@ Entry drawdown(Setup& setup) {
   const Inputs in = setup;
   auto *peaks = setup.array<float>(in.n), *out = setup.array<float>(1);
   const auto falls = computed<float>([=] __device__(int i) { return peaks[i] - in.x[i]; });
-  return {in_turn(PREPARED(DeviceScan::InclusiveScan, in.x, peaks, cuda::maximum<>{}, in.n),
-                  PREPARED(DeviceReduce::Max, falls, out, in.n)),
+  return {in_turn({PREPARED(DeviceScan::InclusiveScan, in.x, peaks, cuda::maximum<>{}, in.n),
+                   PREPARED(DeviceReduce::Max, falls, out, in.n)}),
           {{out, 1}}};
 }
 
@@ -156,11 +161,40 @@ Entry reduce_by_key(Setup& setup) {
           {{keys, 0, count}, {sums, 0, count}}};
 }
 
-Entry segments(Setup& setup, const Index* offsets) {
+Entry segments_even(Setup& setup) {
   const Inputs in = setup;
   auto* out = setup.array<float>(in.segments);
+  const Index* offsets = in.even_offsets;
   return {PREPARED(cub::DeviceSegmentedReduce::Sum, in.x, out, in.segments, offsets, offsets + 1),
           {{out, in.segments}}};
+}
+
+// CUB's segmented reduction would leave the longest segment to one block. So the offsets are read ahead of
+// the timing: each short segment gets a thread, and each of the others the whole device.
+Entry segments_skewed(Setup& setup) {
+  const Inputs in = setup;
+  auto* out = setup.array<float>(in.segments);
+  std::vector<Index> offsets(in.segments + 1);
+  check(cudaMemcpyAsync(offsets.data(), in.skewed_offsets, offsets.size() * sizeof(Index), cudaMemcpyDefault,
+                        stream_of(setup)));
+  check(cudaStreamSynchronize(stream_of(setup)));
+
+  const auto add_short = [=] __device__(int segment) {
+    const Index begin = in.skewed_offsets[segment], end = in.skewed_offsets[segment + 1];
+    if (end - begin > most_for_a_thread) return;
+    float total = 0;
+    for (Index i = begin; i < end; ++i) total += in.x[i];
+    out[segment] = total;
+  };
+  Calls calls{
+      [=, stream = stream_of(setup)] { check(cub::DeviceFor::Bulk(in.segments, add_short, stream)); }};
+  for (int segment = 0; segment < in.segments; ++segment) {
+    const Index begin = offsets[segment];
+    const int length = static_cast<int>(offsets[segment + 1] - begin);
+    if (length <= most_for_a_thread) continue;
+    calls.push_back(PREPARED(DeviceReduce::Sum, in.x + begin, out + segment, length));
+  }
+  return {in_turn(calls), {{out, in.segments}}};
 }
 
 // A thread, a block or the whole device for each row, whichever suits the width.
@@ -175,18 +209,16 @@ Entry rows(Setup& setup, int wanted_width) {
     out[row] = total;
   };
   const auto starts = computed<int>([=] __device__(int row) { return row * width; });
-  if (width <= 16) {
+  if (width <= most_for_a_thread) {
     entry.run = [=, stream = stream_of(setup)] { check(cub::DeviceFor::Bulk(count, add_row, stream)); };
   } else if (width < 1'000'000) {
     entry.run = PREPARED(cub::DeviceSegmentedReduce::Sum, in.x, out, count, starts, starts + 1);
   } else {
-    std::vector<std::function<void()>> calls;
+    Calls calls;
     for (int row = 0; row < count; ++row) {
       calls.push_back(PREPARED(DeviceReduce::Sum, in.x + row * width, out + row, width));
     }
-    entry.run = [=] {
-      for (const auto& call : calls) call();
-    };
+    entry.run = in_turn(calls);
   }
   return entry;
 }
@@ -201,7 +233,7 @@ Entry sort_pairs(Setup& setup) {
   const Inputs in = setup;
   auto* keys = setup.array<int>(in.n);
   auto* values = setup.array<float>(in.n);
-  return {PREPARED(cub::DeviceRadixSort::SortPairs, in.small, keys, in.x, values, in.n, 0, 32),
+  return {PREPARED(cub::DeviceRadixSort::SortPairs, in.small, keys, in.x, values, in.n, 0, int{small_bits}),
           {{keys, in.n}, {values, in.n}}};
 }
 
@@ -236,8 +268,8 @@ Peer cub_peer() {
            {"histogram", [](Setup& setup) { return histogram(setup, even_scale); }},
            {"histogram_hot", [](Setup& setup) { return histogram(setup, hot_scale); }},
            {"reduce_by_key", reduce_by_key},
-           {"segments_even", [](Setup& setup) { return segments(setup, setup.even_offsets); }},
-           {"segments_skewed", [](Setup& setup) { return segments(setup, setup.skewed_offsets); }},
+           {"segments_even", segments_even},
+           {"segments_skewed", segments_skewed},
            {"rows_3", [](Setup& setup) { return rows(setup, 3); }},
            {"rows_1000", [](Setup& setup) { return rows(setup, 1000); }},
            {"rows_10m", [](Setup& setup) { return rows(setup, 10'000'000); }},

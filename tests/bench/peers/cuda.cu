@@ -1,4 +1,4 @@
-// Kernels written by hand. Like fusevec's, they are built without contraction.
+// Kernels written by hand.
 
 #include "peers/cuda_support.hpp"
 #include "peers/formulas.hpp"
@@ -47,7 +47,52 @@ __global__ void __launch_bounds__(threads) count_hits(int groups, int* total) {
   if (threadIdx.x == 0) atomicAdd(total, block_hits);
 }
 
+constexpr int warp_size = 32;
+
+// A warp for each segment, where CUB would take a whole block.
+template <class Start>
+__global__ void __launch_bounds__(threads)
+    add_segments(const float* __restrict__ x, Start start, int count, float* out) {
+  const int segment = blockIdx.x * (threads / warp_size) + threadIdx.x / warp_size;
+  if (segment >= count) return;
+  const int lane = threadIdx.x % warp_size, end = start(segment + 1);
+  constexpr int in_flight = 4;
+  float total = 0;
+  for (int first = start(segment) + lane; first < end; first += in_flight * warp_size) {
+    float loaded[in_flight];
+#pragma unroll
+    for (int j = 0; j < in_flight; ++j)
+      loaded[j] = first + j * warp_size < end ? x[first + j * warp_size] : 0;
+#pragma unroll
+    for (int j = 0; j < in_flight; ++j) total += loaded[j];
+  }
+  for (int distance = warp_size / 2; distance > 0; distance /= 2)
+    total += __shfl_xor_sync(~0U, total, distance);
+  if (lane == 0) out[segment] = total;
+}
+
 __global__ void nothing() {}
+
+template <class Start>
+Entry segments(Setup& setup, int count, Start start) {
+  auto* out = setup.array<float>(count);
+  const int blocks = (count - 1) / (threads / warp_size) + 1;
+  return {[=, x = setup.x, stream = stream_of(setup)] {
+            add_segments<<<blocks, threads, 0, stream>>>(x, start, count, out);
+            check(cudaGetLastError());
+          },
+          {{out, count}}};
+}
+
+Entry segments_even(Setup& setup) {
+  const Index* offsets = setup.even_offsets;
+  return segments(setup, setup.segments, [=] __device__(int i) { return static_cast<int>(offsets[i]); });
+}
+
+Entry rows_1000(Setup& setup) {
+  constexpr int width = 1000;
+  return segments(setup, setup.n / width, [] __device__(int row) { return row * width; });
+}
 
 Entry nbody(Setup& setup) {
   const Inputs in = setup;
@@ -76,7 +121,9 @@ Entry pi(Setup& setup) {
 
 }  // namespace
 
-Peer cuda_peer() { return {"CUDA", {{"nbody", nbody}, {"pi", pi}}}; }
+Peer cuda_peer() {
+  return {"CUDA", {{"segments_even", segments_even}, {"rows_1000", rows_1000}, {"nbody", nbody}, {"pi", pi}}};
+}
 
 void launch_empty_kernel(cudaStream_t stream) { nothing<<<1, 32, 0, stream>>>(); }
 

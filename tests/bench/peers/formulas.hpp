@@ -5,10 +5,26 @@
 #include <cmath>
 #include <cstdint>
 
+// glibc declares its vector versions only under -ffast-math.
+#if defined(__x86_64__) && !defined(__CUDACC__) && !defined(__clang__) && defined(__GLIBC__) && \
+    __GLIBC_MINOR__ >= 35
+extern "C" {
+[[gnu::simd("notinbranch")]] float expf(float) noexcept;
+[[gnu::simd("notinbranch")]] float logf(float) noexcept;
+[[gnu::simd("notinbranch")]] float erff(float) noexcept;
+}
+#endif
+
 #ifdef __CUDACC__
 #define BENCH_INLINE __host__ __device__ __forceinline__
 #else
 #define BENCH_INLINE [[gnu::always_inline]] inline
+#endif
+
+#ifdef __CUDACC__
+#define BENCH_ON_DEVICE __device__
+#else
+#define BENCH_ON_DEVICE
 #endif
 
 namespace bench {
@@ -16,6 +32,8 @@ namespace bench {
 constexpr int bins = 256;
 /// Elements times this fall into all bins, and times `hot_scale` into the first.
 constexpr float even_scale = bins, hot_scale = 0.5f;
+/// The bits that hold a key of `Inputs::small`. Peers are told; fusevec finds out.
+constexpr int small_bits = 10;
 /// The bits that the comparator sort compares.
 constexpr std::uint32_t compared_bits = 0xff'ffff;
 constexpr float rate = 0.02f, volatility = 0.3f, drift = rate + volatility * volatility / 2;

@@ -1,18 +1,9 @@
-// Each workload as vectorised loops on all cores. Like fusevec's, they are built without contraction.
+// Each workload as vectorised loops on all cores.
 
 #include <array>
 #include <cmath>
 #include <cstring>
 #include <numeric>
-
-// glibc declares its vector versions only under -ffast-math.
-#if defined(__x86_64__) && !defined(__clang__) && defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
-extern "C" {
-[[gnu::simd("notinbranch")]] float expf(float) noexcept;
-[[gnu::simd("notinbranch")]] float logf(float) noexcept;
-[[gnu::simd("notinbranch")]] float erff(float) noexcept;
-}
-#endif
 
 #include "peers/formulas.hpp"
 #include "peers/openmp.hpp"
@@ -305,6 +296,8 @@ Peer openmp_peer() {
            {"rows_3", [](Setup& in) { return rows(in, 3); }},
            {"rows_1000", [](Setup& in) { return rows(in, 1000); }},
            {"rows_10m", [](Setup& in) { return rows(in, 10'000'000); }},
+           {"sort", openmp_sort},
+           {"sort_pairs", openmp_sort_pairs},
            {"sort_comparator", openmp_sort_comparator},
            {"merge", openmp_merge},
            {"nbody", nbody},

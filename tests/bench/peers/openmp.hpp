@@ -93,6 +93,8 @@ T to_starts(std::vector<T>& counts) {
 }
 
 Entry openmp_merge(Setup& in);
+Entry openmp_sort(Setup& in);
+Entry openmp_sort_pairs(Setup& in);
 Entry openmp_sort_comparator(Setup& in);
 
 }  // namespace bench

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "peers/matrices.hpp"
+
 namespace bench {
 
 using Index = std::int64_t;
@@ -18,11 +20,22 @@ using Index = std::int64_t;
 /// The very memory that fusevec reads. data.hpp says what it holds.
 struct Inputs {
   int n;
-  const float *x, *y, *z, *w;
+  const float *x, *y, *z, *w, *parameters;
   const std::uint32_t *bits, *left, *right;
   const int *small, *runs;
   const Index *even_offsets, *skewed_offsets;
   int segments, bodies;
+};
+
+/// Likewise for the workloads on keys.
+struct KeyInputs {
+  int customers, orders, lines, offers, needles;
+  const Index *c_custkey, *o_orderkey, *o_custkey, *l_orderkey, *l_quantity, *l_extendedprice, *l_discount,
+      *l_tax;
+  const int *o_orderdate, *o_shippriority, *l_shipdate;
+  const std::uint8_t *c_mktsegment, *l_returnflag, *l_linestatus;
+  const int *offer_part, *offer_supplier, *line_part, *line_supplier;
+  const std::int8_t *first_byte, *second_byte;
 };
 
 /// One result, in the device's memory.
@@ -63,6 +76,7 @@ class Setup : public Inputs {
   }
 
   void* stream;
+  std::function<KeyInputs()> keyed;  ///< They are made at the first call.
 
  private:
   Allocate allocate_;
@@ -74,10 +88,31 @@ struct Peer {
   std::map<std::string, std::function<Entry(Setup&)>> workloads;
 };
 
+/// The peer, with `entry` for each matrix but those whose task is left out.
+inline Peer with_matrices(Peer peer, Entry (*entry)(Setup& in, const Matrix& m),
+                          const std::vector<Task>& left_out = {}) {
+  const std::vector<Matrix> listed = matrices(0);
+  for (std::size_t k = 0; k < listed.size(); ++k) {
+    if (std::count(left_out.begin(), left_out.end(), listed[k].task) == 0)
+      peer.workloads[listed[k].name] = [=](Setup& in) { return entry(in, matrices(in.n)[k]); };
+  }
+  return peer;
+}
+
+Entry cuda_matrix(Setup& in, const Matrix& m);
+Entry openmp_matrix(Setup& in, const Matrix& m);
+Entry eigen_matrix(Setup& in, const Matrix& m);
+
+/// The peer, with the workloads on keys.
+Peer with_cuda_keys(Peer peer);
+Peer with_openmp_keys(Peer peer);
+
 Peer cub_peer();
+Peer cublas_peer();
 Peer cuda_peer();
 Peer thrust_peer();
 
+Peer openblas_peer();
 Peer openmp_peer();
 Peer standard_peer();
 Peer eigen_peer();

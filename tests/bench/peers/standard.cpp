@@ -84,6 +84,15 @@ Entry merge(Setup& in) {
           {{out, in.n}}};
 }
 
+Entry search(Setup& setup) {
+  const KeyInputs in = setup.keyed();
+  auto* out = setup.array<Index>(in.needles);
+  const auto find = [=](int needle) {
+    return std::lower_bound(in.offer_part, in.offer_part + in.offers, needle) - in.offer_part;
+  };
+  return {[=] { std::transform(in.line_part, in.line_part + in.needles, out, find); }, {{out, in.needles}}};
+}
+
 }  // namespace
 
 Peer standard_peer() {
@@ -96,6 +105,7 @@ Peer standard_peer() {
            {"sort", sort},
            {"sort_pairs", sort_pairs},
            {"sort_comparator", sort_comparator},
+           {"search", search},
            {"merge", merge}}};
 }
 

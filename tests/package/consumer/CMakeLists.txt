@@ -18,3 +18,8 @@ endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE fusevec::fusevec)
+
+if(WITH_MPI)
+  add_executable(team team.cpp)
+  target_link_libraries(team PRIVATE fusevec::mpi)
+endif()

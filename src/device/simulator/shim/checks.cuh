@@ -52,8 +52,5 @@ FUSEVEC_HOOK void __ubsan_handle_type_mismatch_v1(void* where, void* address) {
 FUSEVEC_HOOK void __ubsan_handle_out_of_bounds(void* where, void* index) {
   ask(Request::OutOfBounds, (Word)where, (Word)index);
 }
-FUSEVEC_HOOK void __ubsan_handle_divrem_overflow(void* where, void*, void*) {
-  ask(Request::DivisionByZero, (Word)where);
-}
 
 }  // namespace fusevec_simulator

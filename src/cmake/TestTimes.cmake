@@ -1,0 +1,10 @@
+# Call it after a folder's last test. One that hangs then fails, and does not stall the whole run.
+function(limit_test_times)
+  get_directory_property(tests TESTS)
+  foreach(test IN LISTS tests)
+    get_test_property(${test} TIMEOUT limit)
+    if(NOT limit)
+      set_tests_properties(${test} PROPERTIES TIMEOUT 1200)
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,163 @@
+#include "codegen/elements.hpp"
+
+#include <map>
+#include <set>
+
+#include "codegen/lock_step.hpp"
+#include "codegen/scatters.hpp"
+
+namespace fusevec::codegen {
+namespace {
+
+using fmt::format;
+
+void write_effects(Writer& writer) {
+  const Kernel& kernel = writer.kernel();
+  std::string members;
+  Body apply = writer.body();
+  for (std::size_t k = 0; kernel.geometry.defers_effects && k < kernel.main.faults.size(); ++k) {
+    members += format(" alignas(64) u64 code{0}[lanes]; i64 number{0}[lanes];", k);
+    apply.line(format("report_all(faults, effects.code{0}, effects.number{0}, first, count);", k));
+  }
+  const auto value_of = [&](std::size_t k) {
+    const ValueId value = kernel.main.scatters[k].value;
+    return kernel[value].code == Code::Constant ? apply.name(value) : format("effects.value{}[i]", k);
+  };
+  for (std::size_t k = 0; kernel.geometry.defers_effects && k < kernel.main.scatters.size(); ++k) {
+    const Scatter& scatter = kernel.main.scatters[k];
+    members += format(" alignas(64) {} value{}[lanes];", memory_type(writer.type(scatter.value)), k);
+    if (!is_fed(kernel, k)) continue;
+    members += format(" alignas(64) u8 mask{0}[lanes]; i64 index{0}[lanes];", k);
+    // An atomic operation would wait for each cell in turn. A table that compares no keys is small.
+    if (scatter.inserts() && kernel[scatter.same_key].code != Code::Constant)
+      apply.line(format("for (int i = 0; i < count; ++i) prefetch_element({}, effects.index{}[i]);",
+                        scatter.binding, k));
+    const std::string index = format("effects.index{}[i]", k);
+    // Long statements are not worth unrolling.
+    apply.line(scatter.inserts() || scatter.takes_turns
+                   ? format("for_each_flag(effects.mask{}, count, [&](int i) FV_LAMBDA {{ {} }});", k,
+                            put(kernel, k, "true", index, value_of, "i"))
+                   : format("for_each_set(effects.mask{}, count, [&](int i, u32 turn) FV_LAMBDA {{ {} }});",
+                            k, put(kernel, k, "true", index, value_of, "turn")));
+  }
+  writer.line(format("struct Effects {{{} }};", members));
+  writer.function("void apply(const Effects& effects, i64 first, int count)", apply);
+}
+
+}  // namespace
+
+std::string pack_of(graph::Type type) { return format("Pack<{}, width>", memory_type(type)); }
+
+void write_loads(Writer& writer, const std::vector<ValueId>& values, const char* type, const char* function) {
+  const Kernel& kernel = writer.kernel();
+  std::map<BindingId, std::set<int>> shifts;
+  for (const ValueId value : values) {
+    if (kernel[value].code == Code::Load) shifts[kernel[value].binding()].insert(kernel[value].shift);
+  }
+  std::string members;
+  std::vector<std::string> loads, prefetches;
+  for (const auto& [id, used] : shifts) {
+    const Binding& binding = kernel.bindings[id];
+    const int k = id.number();
+    members += format(" {} pack{};", pack_of(binding.type), k);
+    loads.push_back(format("in.pack{0}.template load<Edge, {1}>(p{0} + first, count);", k,
+                           binding.aligned || writer.on_cpu()));
+    prefetches.push_back(format("prefetch(p{} + first, count);", k));
+    if (used.contains(-1)) {
+      members += format(" {} previous{};", memory_type(binding.type), k);
+      loads.push_back(format("in.previous{0} = p{0}[Edge && first == 0 ? 0 : first - 1];", k));
+    }
+    if (used.contains(1)) {
+      members += format(" {} next{};", memory_type(binding.type), k);
+      loads.push_back(
+          format("in.next{0} = p{0}[Edge ? smaller(first + width, length - 1) : first + width];", k));
+    }
+  }
+  writer.line(format("struct {} {{{} }};", type, members));
+  writer.function(format("template <bool Edge> void {}({}& in, i64 first, int count)", function, type),
+                  loads);
+  if (writer.on_cpu()) writer.function(format("void pre{}(i64 first, int count)", function), prefetches);
+}
+
+void write_stores(Writer& writer) {
+  if (writer.on_cpu()) write_effects(writer);
+  std::string members = writer.on_cpu() ? " Effects* effects; int lane;" : "";
+  std::vector<std::string> stores, prefetches;
+  for (const Store& store : writer.kernel().main.stores) {
+    members += format(" {} pack{};", pack_of(writer.type(store.value)), store.binding.number());
+    stores.push_back(
+        format("out.pack{0}.template store_result<Edge>(p{0} + first, count);", store.binding.number()));
+    prefetches.push_back(format("prefetch(p{} + first, count);", store.binding.number()));
+  }
+  writer.line(format("struct Outputs {{{} }};", members));
+  writer.function("template <bool Edge> void store(const Outputs& out, i64 first, int count)", stores);
+  if (writer.on_cpu()) writer.function("void prestore(i64 first, int count)", prefetches);
+}
+
+void return_items(Body& body, const Monoid& monoid, const char* type, const char* last) {
+  for (const auto& field : monoid.fields) body.compute({field.item});
+  body.line(format("{} r{{}};", type));
+  for (std::size_t k = 0; k < monoid.fields.size(); ++k) {
+    body.line(format("r.field{} = {};", k, body.name(monoid.fields[k].item)));
+  }
+  body.line(last);
+}
+
+void note_input_faults(Body& body, const Kernel& kernel, std::string_view position) {
+  if (!kernel.geometry.defers_faults) return body.report(kernel.input_faults(), position);
+  for (const FaultValue& fault : kernel.input_faults()) {
+    body.compute({fault.code});
+    body.line(format("suspect |= {} != 0;", body.name(fault.code)));
+  }
+}
+
+void feed_sinks(Body& body, const Kernel& kernel, std::string_view reporter, const char* last) {
+  body.compute(kernel.element_results());
+  const bool defers = kernel.geometry.defers_effects;
+  const auto defer = [&](const char* array, std::size_t k, ValueId value) {
+    body.line(format("out.effects->{}{}[out.lane] = {};", array, k, body.name(value)));
+  };
+  if (!defers && kernel.looks_back()) body.report(kernel.main.faults, "first + j", reporter);
+  if (!defers && !kernel.looks_back()) note_input_faults(body, kernel, "first + j");
+  for (std::size_t k = 0; defers && k < kernel.main.faults.size(); ++k) {
+    defer("code", k, kernel.main.faults[k].code);
+    defer("number", k, kernel.main.faults[k].value);
+  }
+  for (const Store& store : kernel.main.stores) {
+    body.line(format("out.pack{}.at[j] = {};", store.binding.number(), body.name(store.value)));
+  }
+  for (std::size_t k = 0; k < kernel.main.scatters.size(); ++k) {
+    const Scatter& scatter = kernel.main.scatters[k];
+    if (defers && kernel[scatter.value].code != Code::Constant) defer("value", k, scatter.value);
+    if (!is_fed(kernel, k)) continue;
+    if (defers) {
+      defer("mask", k, scatter.mask);
+      defer("index", k, scatter.index);
+    } else {
+      const auto value_of = [&](std::size_t each) { return body.name(kernel.main.scatters[each].value); };
+      body.line(
+          put(kernel, k, body.name(scatter.mask), body.name(scatter.index), value_of, "u32(first + j)"));
+    }
+  }
+  return_items(body, kernel.total(), "Total", last);
+}
+
+void write_one_phase(Writer& writer) {
+  write_common(writer);
+  const Kernel& kernel = writer.kernel();
+  write_loads(writer, needed_by(kernel, kernel.element_results()), "Inputs", "load");
+  write_stores(writer);
+  Body body = writer.body();
+  feed_sinks(body, kernel);
+  writer.function("Total element(const Inputs& in, Outputs& out, i64 first, int j)", body);
+
+  writer.constant("lock_step", kernel.geometry.lock_step);
+  if (!kernel.geometry.lock_step) return;
+  LockStepBody pack(writer.body());
+  pack.pack_line("Total total = no_total();");
+  feed_sinks(pack, kernel, "report", "total = combine(total, r);");
+  pack.pack_line("return total;");
+  writer.function("Total whole_pack(const Inputs& in, Outputs& out, i64 first)", pack);
+}
+
+}  // namespace fusevec::codegen

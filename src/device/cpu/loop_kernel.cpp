@@ -1,0 +1,88 @@
+// A kernel cannot go on from a bad division, so its threads jump out. The skipped frames own nothing.
+
+#include "device/cpu/loop_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <csetjmp>
+#include <thread>
+#include <utility>
+
+#include "device/cpu/threads.hpp"
+#include "fusevec/errors.hpp"
+#include "jit/host_compiler.hpp"
+#include "support/parallel.hpp"
+
+namespace fusevec::device::cpu {
+namespace {
+
+/// What the threads of one launch share.
+struct Failure {
+  std::atomic<bool> happened{false};
+  const char* file = nullptr;
+  unsigned line = 0;
+};
+
+struct Exit {
+  Failure* failure;
+  std::jmp_buf place;
+};
+
+thread_local Exit* nearest_exit = nullptr;
+
+template <class Code>
+void enter_kernel(Failure& failure, const Code& code) {
+  Exit own;
+  own.failure = &failure;
+  Exit* const outer = std::exchange(nearest_exit, &own);
+  if (setjmp(own.place) == 0) code();
+  nearest_exit = outer;
+}
+
+void leave_if_failed() {
+  if (nearest_exit->failure->happened) std::longjmp(nearest_exit->place, 1);
+}
+
+void on_bad_division(const char* file, unsigned line) {
+  if (Failure& failure = *nearest_exit->failure; !failure.happened.exchange(true)) {
+    failure.file = file;
+    failure.line = line;
+  }
+  leave_if_failed();
+}
+
+void run_workers(int count, void (*work)(void* context), void* context) {
+  Failure& failure = *nearest_exit->failure;
+  const auto worker = [&](std::size_t /*number*/) { enter_kernel(failure, [&] { work(context); }); };
+  for_each_index(static_cast<std::size_t>(count), std::cref(worker));
+  leave_if_failed();
+}
+
+// The worker that this one waits for may have left.
+void yield() {
+  leave_if_failed();
+  std::this_thread::yield();
+}
+
+}  // namespace
+
+LoopKernel::LoopKernel(const Source& source)
+    : code_(jit::compile_for_host(source.text,
+                                  {.fast_math = source.fast_math,
+                                   .on_bad_division = source.has_user_text ? on_bad_division : nullptr},
+                                  source.name)),
+      entry_(reinterpret_cast<EntryPoint>(code_->symbol("fusevec_kernel"))) {
+  if (entry_ == nullptr) throw CompileError(source.name + " was compiled, but exports no fusevec_kernel");
+}
+
+void LoopKernel::run(const Launch& launch) const {
+  const Host host{run_workers, yield, support::thread_count()};
+  Failure failure;
+  enter_kernel(failure, [&] { entry_(launch.arguments.data(), &host); });
+  if (!failure.happened) return;
+  throw DeviceError(fmt::format("{}: division by zero: CUDA text {}, at line {} of {}", launch.name,
+                                jit::bad_division, failure.line, failure.file));
+}
+
+}  // namespace fusevec::device::cpu

@@ -1,0 +1,209 @@
+#include "skeletons/demand.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+#include <utility>
+
+#include "skeletons/bins.hpp"
+
+namespace fusevec::skeletons {
+namespace {
+
+// What one pack loads and stores must all fit in registers.
+constexpr int pack_bytes = 384;
+// Picking an element's share of random bits, which unrolling does for free.
+constexpr int unpacking_work = 4;
+
+bool is_access(const Instruction& each) {
+  return (each.code == Code::Load && each.shift == 0) || each.code == Code::Gather;
+}
+
+bool has_effects(const Kernel& kernel) {
+  const auto branches = [&](const Scatter& each) { return kernel[each.mask].code != Code::Constant; };
+  return !kernel.main.faults.empty() || kernel.has_combining_scatter() || kernel.inserts() ||
+         std::any_of(kernel.main.scatters.begin(), kernel.main.scatters.end(), branches);
+}
+
+/// Follows the condition back through the fields of the state that it reads.
+bool ends_together(const Kernel& kernel, const Instruction& loop) {
+  const LoopOperands parts(loop);
+  ValueSet seen(kernel.code.size());
+  for (std::vector<ValueId> deciding{parts.condition}; !deciding.empty();) {
+    for (const ValueId value : needed_by(kernel, std::exchange(deciding, {}), seen)) {
+      const Instruction& own = kernel[value];
+      seen[value] = true;
+      if (own.depends(OnPosition)) return false;
+      if (own.code != Code::LoopState) continue;
+      if (own.own_loop() != loop.own_loop()) return false;
+      deciding.insert(deciding.end(), {parts.init[own.shift], parts.next[own.shift]});
+    }
+  }
+  return true;
+}
+
+/// Elements whose loop ends early go on computing beside the others, which must be both safe and cheap.
+bool can_run_in_lock_step(const Kernel& kernel) {
+  if (kernel.has(Code::Call) || kernel.has(Code::Locate)) return false;
+  std::set<LoopId> steady;
+  for (const Instruction& each : kernel.code) {
+    if (each.code == Code::Loop && ends_together(kernel, each)) steady.insert(each.own_loop());
+  }
+  return std::all_of(kernel.code.begin(), kernel.code.end(), [&](const Instruction& each) {
+    const auto is_steady = [&](LoopId loop) { return steady.contains(loop); };
+    if (std::all_of(each.loops.begin(), each.loops.end(), is_steady)) return true;
+    if (each.code != Code::Operation) return each.code == Code::LoopState;
+    return each.cost() <= (graph::is_float(each.type) ? 4 : 1);
+  });
+}
+
+}  // namespace
+
+Demand::Demand(const Kernel& kernel) {
+  for (const ValueId value : needed_by(kernel, kernel.repeated_results())) {
+    const Instruction& each = kernel[value];
+    if (!each.depends(OnPosition | OnOperands | OnInner)) continue;
+    work += each.cost() + (each.code == Code::Locate || each.code == Code::Call ? 32 : 0);
+    operator_work += each.depends(OnOperands) && !each.operands.empty() ? each.cost() : 0;
+    random_work += each.is(Op::PhiloxLow) || each.is(Op::PhiloxHigh) ? each.cost() + unpacking_work : 0;
+    // The branch of a float histogram costs too little to shape the kernel.
+    loops |= each.code == Code::Loop && !each.is_branch && kernel.searches.empty();
+    loaded_bytes += is_access(each) ? graph::size_of(each.type) : 0;
+    if (each.code == Code::Load || each.code == Code::Gather) access(each.type);
+  }
+  for (const Store& store : kernel.main.stores) {
+    access(kernel[store.value].type);
+    stored_bytes += graph::size_of(kernel[store.value].type);
+  }
+  for (const ValueId value : kernel.early.kept) hold(kernel[value].type);
+  for (const Filter& filter : kernel.early.filters) {
+    for (const Store& store : filter.stores) hold(kernel[store.value].type);
+  }
+}
+
+void Demand::access(Type type) {
+  narrowest = std::min(narrowest, graph::size_of(type));
+  widest = std::max(widest, graph::size_of(type));
+}
+
+void Demand::hold(Type type) {
+  access(type);
+  tile_bytes += graph::size_of(type);
+}
+
+int fitting(int room, int each, int most) {
+  return static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::clamp(room / std::max(each, 1), 1, most))));
+}
+
+int bytes_loaded_for(const Kernel& kernel, std::vector<ValueId> results, const std::vector<ValueId>& given) {
+  ValueSet at_hand(kernel.code.size());
+  for (const ValueId value : given) at_hand[value] = true;
+  int bytes = 0;
+  for (const ValueId value : needed_by(kernel, std::move(results), at_hand)) {
+    const Instruction& each = kernel[value];
+    if (each.dependence != 0 && is_access(each)) bytes += graph::size_of(each.type);
+  }
+  return bytes;
+}
+
+int width_of(const Kernel& kernel, const Demand& demand) {
+  if (demand.loops) return 1;
+  int width = 4;
+  if (demand.widest != 0 && !kernel.has(Op::PhiloxLow)) {
+    const int widest = std::max(demand.widest, kernel.bytes_of(kernel.state()));
+    width = demand.narrowest >= 8 && !kernel.looks_back() ? 2 : std::max(4, fitting(16, widest, 16));
+  }
+  return std::min({width, fitting(2 * unrolled_work, demand.work, 16),
+                   fitting(pack_bytes, demand.loaded_bytes + demand.stored_bytes, 16)});
+}
+
+int packs_in_flight(int width, int bytes_in_flight, const Demand& demand) {
+  // With nothing to wait for, a second pack of this much work only takes registers.
+  if (demand.loops || (demand.loaded_bytes == 0 && demand.work > 16)) return 1;
+  const int loaded = demand.loaded_bytes == 0 ? 4 : demand.loaded_bytes;
+  return std::min({fitting(bytes_in_flight, width * loaded, 4),
+                   fitting(unrolled_work, width * demand.work, 4),
+                   fitting(pack_bytes, width * (loaded + demand.stored_bytes), 4)});
+}
+
+Geometry scan_on_gpu(const Kernel& kernel, const Demand& demand) {
+  const Tuning tuning = tuning_for(kernel.target);
+  Geometry shape{kernel.state().fields.empty() || demand.loops ? tuning.filter_threads : tuning.scan_threads,
+                 width_of(kernel, demand)};
+  const auto packs = [&] {
+    return fitting(tuning.scan_tile_bytes, shape.threads * shape.width * demand.tile_bytes,
+                   tuning.scan_packs);
+  };
+  // Wide state needs more registers than a thread of a large block can have.
+  if (kernel.bytes_of(kernel.state()) + kernel.bytes_of(kernel.total()) > 32)
+    shape.threads = std::min(shape.threads, 128);
+  while (shape.threads > 32 && packs() < std::min(4, tuning.scan_packs)) shape.threads /= 2;
+  shape.width = fitting(tuning.scan_tile_bytes, shape.threads * demand.tile_bytes, shape.width);
+  shape.packs = packs();
+  shape.tile_bytes = static_cast<int>(shape.tile()) * demand.tile_bytes;
+
+  // A state of several fields takes the registers that more loads would.
+  const bool wide = kernel.state().fields.size() > 1;
+  const int budget = tuning.scan_bytes_in_flight / (wide ? 2 : 1);
+  const auto in_flight = [&](int bytes, int most) {
+    return std::min(fitting(budget, shape.width * bytes, most),
+                    fitting(unrolled_work / 2, shape.width * demand.work, shape.packs));
+  };
+  const int early = bytes_loaded_for(kernel, kernel.early_results());
+  const int late = bytes_loaded_for(kernel, kernel.element_results(), kernel.early.kept);
+  shape.packs_in_flight = in_flight(early, early != 0 && shape.width * early < 16 ? 8 : 4);
+  shape.late_packs_in_flight = in_flight(late, wide ? 1 : 2);
+  shape.holds_late_faults = !kernel.main.faults.empty();
+  return shape;
+}
+
+Geometry chained_chunks(const Kernel& kernel, const Demand& demand) {
+  const CpuTuning& tuning = tuning_cpu;
+  const int state_bytes = kernel.bytes_of(kernel.state());
+  Geometry shape{.packs = fitting(tuning.scan_chunk_bytes, demand.tile_bytes + state_bytes,
+                                  demand.loops ? tuning.smallest_chunk : tuning.scan_chunk)};
+  if (kernel.searches.size() > 2) shape.packs = std::min(shape.packs, tuning.search_span);
+  shape.tile_bytes = shape.packs * demand.tile_bytes;
+  // Vectors gain little on wide numbers, and a chain of integers takes a cycle a step.
+  const auto& fields = kernel.state().fields;
+  const bool is_short_chain = fields.size() == 1 && demand.operator_work <= 1 &&
+                              demand.work <= tuning.chained_work &&
+                              (state_bytes == 8 || graph::is_integer(kernel[fields.front().item].type));
+  shape.scans_in_lanes = !is_short_chain && kernel.early.filters.empty() && kernel.has_harmless_operators() &&
+                         state_bytes <= 16 && demand.operator_work <= tuning.lane_operator_work &&
+                         shape.packs >= tuning.smallest_chunk;
+  return shape;
+}
+
+Geometry independent_chunks(const Kernel& kernel, const Demand& demand) {
+  const CpuTuning& tuning = tuning_cpu;
+  if (kernel.has(Code::Loop) && kernel.searches.empty() && kernel.domain && can_run_in_lock_step(kernel)) {
+    const int chunk = demand.loops ? tuning.loop_chunk : tuning.largest_chunk;
+    return {.width = tuning.lock_step_width, .packs = chunk / tuning.lock_step_width, .lock_step = true};
+  }
+  if (demand.loops) return {.packs = tuning.loop_chunk};
+  // Four neighbours share a block of random bits.
+  return {.width = kernel.has(Op::PhiloxLow) ? 4 : 1,
+          .packs =
+              std::max(tuning.smallest_chunk, fitting(tuning.chunk_work, demand.work, tuning.largest_chunk))};
+}
+
+void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
+  if (kernel.target.is_cpu()) {
+    geometry.most_blocks = tuning_cpu.most_chunks;
+    geometry.lanes = kernel.total().commutes ? tuning_cpu.lanes : tuning_cpu.ordered_lanes;
+    geometry.defers_effects =
+        kernel.lines() == nullptr && geometry.width == 1 && !demand.loops && has_effects(kernel);
+  } else {
+    geometry.blocks_to_split_ahead =
+        tuning_for(kernel.target).blocks_to_split_ahead * kernel.target.multiprocessors;
+    // Finding a fault again would run a loop or a user's function twice.
+    geometry.defers_faults = kernel.lines() == nullptr && !kernel.input_faults().empty() &&
+                             !kernel.has(Code::Loop) && !kernel.has(Code::Call);
+  }
+  kernel.geometry = geometry;
+  fit_bins(kernel);
+}
+
+}  // namespace fusevec::skeletons

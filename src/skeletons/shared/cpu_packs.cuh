@@ -1,0 +1,243 @@
+// Loops over a chunk's packs in the forms that compilers vectorise. What would keep a loop scalar, such as
+// scatters and reports of faults, `Fused` leaves in its `Effects` and applies after each block of lanes.
+// Local structs are not const here, because g++ would then keep them in memory.
+
+#ifdef __clang__
+#define FV_NO_OVERLAP _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define FV_NO_OVERLAP _Pragma("GCC ivdep")
+#endif
+#if FV_INDEPENDENT
+#define FV_VECTORISE FV_NO_OVERLAP
+#else
+#define FV_VECTORISE
+#endif
+
+namespace fv {
+
+template <bool Value>
+struct Flag {
+  static constexpr bool value = Value;
+};
+
+// Calls `step(i)` for each i below `count`, in a loop that vectorises.
+template <class Step>
+FV_INLINE void for_lanes(i64 count, Step step) {
+  FV_VECTORISE
+#pragma GCC unroll 1
+  for (i64 i = 0; i < count; ++i) step(i);
+}
+
+// A loop that vectors would gain little, and would make slow to compile.
+template <class Step>
+FV_INLINE void for_steps(i64 count, Step step) {
+  for (i64 i = 0; i < count; ++i) {
+    asm("");
+    step(i);
+  }
+}
+
+// A loop that only copies would become a `rep movs`, which starts slowly, unless its length is a constant.
+template <int Most, class Step>
+FV_INLINE void for_lanes_up_to(i64 count, Step step) {
+  count == Most ? for_lanes(Most, step) : for_lanes(count, step);
+}
+
+// How many elements ahead a loop asks for its input, so that memory works while the loop computes.
+constexpr int prefetch_distance = 512;
+
+template <class T>
+FV_INLINE void prefetch(const T* elements, int count) {
+  for (int byte = 0; byte < count * int(sizeof(T)); byte += 64) {
+    __builtin_prefetch(reinterpret_cast<const u8*>(elements) + byte, 0, 2);
+  }
+}
+
+// The index may be anything.
+template <class T>
+FV_INLINE void prefetch_element(const T* elements, i64 index) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<u64>(elements) + u64(index) * sizeof(T)));
+}
+
+// Up to 64 flags, each 0 or 1, as bits.
+FV_INLINE u64 bits_of_flags(const u8* flags, int count) {
+  u64 bits = 0;
+  for (int byte = 0; byte < 64; byte += 8) {
+    u64 eight;
+    copy_bytes(&eight, flags + byte, 8);
+    bits |= (eight & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56 << byte;
+  }
+  return count < 64 ? bits & ((1ULL << count) - 1) : bits;
+}
+
+// Calls `visit(i)` for each i below `count` whose flag is 1, with no branch on any one flag.
+template <class Visit>
+FV_INLINE void for_each_flag(const u8* flags, int count, Visit visit) {
+  for (int first = 0; first < count; first += 64) {
+    for (u64 bits = bits_of_flags(flags + first, count - first); bits != 0; bits &= bits - 1)
+      visit(first + __builtin_ctzll(bits));
+  }
+}
+
+template <int Value>
+struct SearchNumber {};
+
+// See codegen/searches.cpp. A batch is asked for while the one before is worked on.
+template <class Number, class Fused>
+FV_INLINE void search_in_steps(Fused& fused, Number number, i64 from, int count) {
+  constexpr int batch = 64;
+  i64 indices[2 * batch];
+  alignas(64) u8 may_step[batch] = {};
+  for (int next = 0; next < count + batch; next += batch) {
+    i64* asked = indices + next % (2 * batch);
+    for_lanes(smaller(batch, count - next),
+              [&](i64 k) FV_LAMBDA { asked[k] = fused.first_look(number, from, next + k); });
+    for_steps(smaller(batch, count - next), [&](i64 k) FV_LAMBDA { fused.ask(number, asked[k]); });
+    if (next == 0) continue;
+    const int first = next - batch, some = smaller(batch, count - first);
+    const i64* own = indices + first % (2 * batch);
+    fused.preload_searched(from + first + prefetch_distance, batch);
+    for_lanes(some, [&](i64 k) FV_LAMBDA { may_step[k] = fused.start(number, from, first + k, own[k]); });
+    for_each_flag(may_step, some, [&](int k) FV_LAMBDA { fused.run(number, from, first + k, own[k]); });
+  }
+}
+
+// The same as `visit(i, turn)`, and faster where all are set.
+template <class Visit>
+FV_INLINE void for_each_set(const u8* flags, int count, Visit visit) {
+  for (int first = 0; first < count; first += 64) {
+    u64 bits = bits_of_flags(flags + first, count - first);
+    if (bits == ~0ULL) {
+      for (int i = first; i < first + 64; i += 4) {
+#pragma GCC unroll 4
+        for (int j = 0; j < 4; ++j) visit(i + j, j);
+      }
+    } else {
+      for (; bits != 0; bits &= bits - 1) visit(first + __builtin_ctzll(bits), 0);
+    }
+  }
+}
+
+FV_INLINE void report_all(const FaultChannel& faults, const u64* codes, const i64* values, i64 first,
+                          int count) {
+  u64 any = 0;
+  for (int i = 0; i < count; ++i) any |= codes[i];
+  if (any == 0) return;
+  int i = 0;
+  while (codes[i] == 0) ++i;
+  report(faults, codes[i], values[i], first + i);
+}
+
+// For `count` indices from `index` on: zero if one is below `limit`, else what takes them to `mapped`.
+template <class T>
+FV_INLINE i64 offset_to(const u8* mapped, const T* elements, i64 index, i64 count, u64 limit) {
+  const bool misses = count > 0 && u64(index) >= limit && u64(index) <= u64(-count);
+  return misses
+             ? i64(reinterpret_cast<u64>(mapped) - reinterpret_cast<u64>(elements) - u64(index) * sizeof(T)) /
+                   i64(sizeof(T))
+             : 0;
+}
+
+// Calls `run(from, to)` on runs of positions, with the windows aimed for each. See codegen/windows.hpp.
+template <class Fused, class Run>
+FV_INLINE void aimed(Fused& fused, i64 begin, i64 end, Run run) {
+  if constexpr (Fused::has_windows) {
+    constexpr i64 most = 2048, page = 4096;
+    u8 mapped[most * 8];
+    for (i64 byte = 0; byte < most * 8; byte += page) static_cast<volatile u8*>(mapped)[byte] = 0;
+    for (; begin < end; begin += most) {
+      fused.aim(mapped, begin, smaller(most, end - begin));
+      run(begin, smaller(begin + most, end));
+    }
+    fused.aim(mapped, begin, 0);
+  } else {
+    run(begin, end);
+  }
+}
+
+// Calls `edge(first, count)` on the packs at the array's ends, and `interior(begin, end)` on those between.
+template <class Fused, class Edge, class Interior>
+FV_INLINE void split_packs(Fused& fused, i64 begin, i64 end, Edge edge, Interior interior) {
+  constexpr int width = Fused::width;
+  if constexpr (!Fused::reads_previous && !Fused::reads_next && width == 1) {
+    aimed(fused, begin, end, interior);
+  } else {
+    const i64 interior_end = smaller(end, (fused.length - Fused::reads_next) / width * width);
+    while (begin < end) {
+      if (begin >= Fused::reads_previous && begin < interior_end) {
+        aimed(fused, begin, interior_end, interior);
+        begin = interior_end;
+      } else {
+        edge(begin, pack_count(fused, begin));
+        begin += width;
+      }
+    }
+  }
+}
+
+// Folds the first `count` lanes pairwise, which keeps their order and vectorises.
+template <class Fused, class Lanes>
+FV_INLINE typename Fused::Total fold_lanes(Fused& fused, Lanes& lanes, int count) {
+#pragma GCC unroll 1
+  for (; count > 1; count = (count + 1) / 2) {
+    FV_NO_OVERLAP
+    for (int i = 0; i < count / 2; ++i) lanes.set(i, fused.combine(lanes.get(2 * i), lanes.get(2 * i + 1)));
+    if (count % 2 != 0) lanes.set(count / 2, lanes.get(count - 1));
+  }
+  return lanes.get(0);
+}
+
+// Runs the packs from `begin` to `end`, each by `run_pack(is_edge, outputs, first, count)`, and folds what
+// they give. `Streams` says that the packs load their input from memory.
+template <bool Streams = false, class Fused, class Run>
+FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run run_pack) {
+  using Outputs = typename Fused::Outputs;
+  constexpr int width = Fused::width;
+  typename Fused::Total total = fused.no_total();
+  typename Fused::Effects effects = {};
+  const auto edge = [&](i64 first, int count) FV_LAMBDA {
+    total = fused.combine(total, run_pack(Flag<true>{}, Outputs{&effects, 0}, first, count));
+    fused.apply(effects, first, 1);
+  };
+
+  split_packs(fused, begin, end, edge, [&](i64 from, i64 to) FV_LAMBDA {
+    if constexpr (!Fused::reduces && !Fused::has_effects) {
+      FV_VECTORISE
+      for (i64 i = 0; i < (to - from) / width; ++i)
+        run_pack(Flag<false>{}, Outputs{}, from + i * width, width);
+    } else {
+      // Explicit lanes of totals let the loop vectorise with no reordering left to the compiler.
+      typename Fused::template Totals<Fused::lanes> lanes;
+      for (int lane = 0; lane < Fused::lanes; ++lane) lanes.set(lane, fused.no_total());
+      for (; from < to; from += Fused::lanes * width) {
+        const int used = int(smaller<i64>(Fused::lanes, (to - from) / width));
+        if constexpr (Streams && Fused::lanes * width <= prefetch_distance)
+          fused.preload(from + prefetch_distance, Fused::lanes * width);
+        FV_VECTORISE
+        for (int lane = 0; lane < used; ++lane) {
+          auto of_pack = run_pack(Flag<false>{}, Outputs{&effects, lane}, from + lane * width, width);
+          lanes.set(lane, Fused::total_commutes ? fused.combine(lanes.get(lane), of_pack) : of_pack);
+        }
+        fused.apply(effects, from, used);
+        if constexpr (!Fused::total_commutes) total = fused.combine(total, fold_lanes(fused, lanes, used));
+      }
+      if constexpr (Fused::total_commutes)
+        total = fused.combine(total, fold_lanes(fused, lanes, Fused::lanes));
+    }
+  });
+  return total;
+}
+
+// Folds the chunks' totals pairwise, keeping their order.
+template <class Fused>
+FV_INLINE typename Fused::Total fold_partials(Fused& fused, typename Fused::Total* partials, i64 chunks) {
+  if (!Fused::reduces || chunks == 0) return fused.no_total();
+  for (i64 step = 1; step < chunks; step *= 2) {
+#pragma GCC unroll 1
+    for (i64 i = 0; i + step < chunks; i += 2 * step)
+      partials[i] = fused.combine(partials[i], partials[i + step]);
+  }
+  return partials[0];
+}
+
+}  // namespace fv

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "codegen/arguments.hpp"
+#include "codegen/prelude.hpp"
+#include "codegen/text_function.hpp"
+#include "skeletons/skeleton.hpp"
+
+namespace fusevec::skeletons {
+namespace {
+
+using fmt::format;
+
+// clang-format off
+constexpr std::string_view packs =
+#include "embedded/skeletons/shared/packs.cuh.inc"
+, circular =
+#include "embedded/codegen/prelude/circular.cuh.inc"
+, scatter =
+#include "embedded/skeletons/shared/scatter.cuh.inc"
+, cuda_scatter =
+#include "embedded/skeletons/shared/cuda_scatter.cuh.inc"
+, cpu_scatter =
+#include "embedded/skeletons/shared/cpu_scatter.cuh.inc"
+, cpu_tally =
+#include "embedded/skeletons/shared/cpu_tally.cuh.inc"
+, insert =
+#include "embedded/skeletons/shared/insert.cuh.inc"
+;
+// clang-format on
+
+std::string cpu_switches(const Kernel& kernel) {
+  // Elements are independent unless one leaves something behind for the next.
+  const bool independent =
+      (!(kernel.has_combining_scatter() || kernel.inserts()) || kernel.geometry.defers_effects) &&
+      !kernel.has(Code::Locate) && !kernel.has(Code::Call);
+  return format("#define FV_CPU\n#define FV_INDEPENDENT {:d}\n", independent);
+}
+
+std::string user_functions(const Kernel& kernel) {
+  std::set<std::uint64_t> called;
+  for (const Instruction& each : kernel.code) {
+    if (each.code == Code::Call) called.insert(each.number);
+  }
+  std::string text = called.empty() ? "" : codegen::text_prelude();
+  for (const std::uint64_t number : called)
+    text += codegen::define_function(*kernel.functions[number], codegen::function_name(number));
+  return text;
+}
+
+std::string generated_structs(const Kernel& kernel) {
+  std::string text = "\nnamespace fv {\n\nstruct Arguments {\n  Services services;\n";
+  for (const BindingId binding : kernel.bindings.keys()) {
+    text += format("  alignas(8) {} {};\n", codegen::binding_type(kernel.bindings[binding]), binding);
+  }
+  codegen::Writer writer(kernel);
+  kernel.skeleton->write(writer);
+  return text + "};\n\nstruct Fused {\n" + writer.take() + "};\n\n}  // namespace fv\n\n";
+}
+
+std::string entry_point(const Kernel& kernel, std::string_view skeleton) {
+  if (kernel.target.is_cpu()) {
+    return format(R"(extern "C" __attribute__((visibility("default")))
+void fusevec_kernel(const fv::Arguments* arguments, const fv::Host* host) {{
+  fv::{}<fv::Fused>(*arguments, *host);
+}}
+)",
+                  skeleton);
+  }
+  const bool by_address = codegen::takes_arguments_by_address(kernel);
+  return format(
+      "struct FusevecAddress {{ const fv::Arguments* of_arguments; }};\n"
+      "extern \"C\" __global__ void __launch_bounds__({}{}) fusevec_kernel(const {} arguments) {{\n"
+      "  fv::{}<fv::Fused>({});\n}}\n",
+      kernel.geometry.threads, kernel.geometry.never_spills ? ", 1" : "",
+      by_address ? "FusevecAddress" : "fv::Arguments", skeleton,
+      by_address ? "*arguments.of_arguments" : "arguments");
+}
+
+}  // namespace
+
+std::string generate(const Kernel& kernel) {
+  const bool on_cpu = kernel.target.is_cpu();
+  std::string text = (on_cpu ? cpu_switches(kernel) : "") + codegen::prelude();
+  text += packs;
+  if (!on_cpu && (kernel.has(Op::Sin) || kernel.has(Op::Cos) || kernel.has(Op::Tan))) text += circular;
+  const Sources& sources = on_cpu ? kernel.skeleton->cpu : kernel.skeleton->cuda;
+  for (const std::string_view part : sources.parts) text += part;
+  if (kernel.has_combining_scatter()) text.append(scatter).append(on_cpu ? cpu_scatter : cuda_scatter);
+  if (kernel.takes_turns()) text += cpu_tally;
+  if (kernel.inserts()) text += insert;
+  return text + user_functions(kernel) + generated_structs(kernel) + entry_point(kernel, sources.entry);
+}
+
+}  // namespace fusevec::skeletons

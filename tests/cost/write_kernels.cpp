@@ -1,0 +1,37 @@
+// write_kernels FOLDER: writes the source of every kernel that the cost check reads, as NAME.NUMBER.cu.
+// The simulator plans them, for the architecture in FUSEVEC_SIMULATOR_ARCH.
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "probes.hpp"
+#include "workloads.hpp"
+
+int main(int argc, char** argv) {
+  namespace fv = fusevec;
+  if (argc != 2) {
+    std::cerr << "usage: write_kernels FOLDER\n";
+    return 2;
+  }
+  const std::filesystem::path folder = argv[1];
+  std::filesystem::create_directories(folder);
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".cu") std::filesystem::remove(entry.path());
+  }
+
+  const fv::Scope scope({.device = fv::Device::simulator()});
+  const bench::Data data(fv::Index{1} << 20, bench::Data::Contents::Unspecified);
+  std::vector<cost::Probe> probes = cost::probes(data);
+  for (const bench::Workload& workload : bench::workloads(data.n)) {
+    probes.push_back({workload.name, workload.plan(data)});
+  }
+  for (const auto& [name, plan] : probes) {
+    for (std::size_t i = 0; i < plan.kernel_count(); ++i) {
+      // A radix sort or a matrix product counts as a kernel, but has no generated source.
+      if (const std::string source = plan.source(i); source.find("__global__") != std::string::npos) {
+        std::ofstream(folder / (name + '.' + std::to_string(i) + ".cu")) << source;
+      }
+    }
+  }
+}

@@ -1,0 +1,10 @@
+find_package(Eigen3 3.4 CONFIG QUIET)
+if(NOT Eigen3_FOUND)
+  message(NOTICE "Left out: the tests of <fusevec/eigen.hpp>, which need Eigen 3.4")
+  return()
+endif()
+
+add_executable(eigen_tests eigen_test.cpp)
+target_compile_options(eigen_tests PRIVATE -O0)
+target_link_libraries(eigen_tests PRIVATE fusevec::fusevec Eigen3::Eigen GTest::gtest_main)
+add_run(eigen eigen SHARDS 1 FILTER * LABEL unit)
