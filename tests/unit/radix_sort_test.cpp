@@ -128,6 +128,19 @@ TEST(CpuRadixSort, SkipsOnlyDigitsThatAreConstant) {
   }
 }
 
+TEST(CpuRadixSort, WritesKeysAfreshFromTheCountsOfOneWideDigit) {
+  const auto within = [](std::uint64_t mask, std::uint64_t rest) {
+    return [=](Index, std::uint64_t bits) { return (bits & mask) ^ rest; };
+  };
+  expect_stable_sort(Type::I64, make_keys(Type::I64, large, within(0x7ffULL << 53, 5)));
+  expect_stable_sort(Type::F32, make_keys(Type::F32, large, within(0x7ff00, 0xbf80'0000)));
+  expect_stable_sort(Type::I32, make_keys(Type::I32, 4 * large, within(0x7f'ff80, 0x8000'0001)));
+  // The sample misses the lowest bit that varies.
+  expect_stable_sort(Type::U16, make_keys(Type::U16, large, [](Index i, std::uint64_t bits) {
+                       return i == 1 ? 1 : bits & 0x3f0;
+                     }));
+}
+
 TEST(CpuRadixSort, FindsOutliersThatItsSampleMisses) {
   // Each outlier also leaves nearly all keys in one piece, which is split again.
   expect_stable_sort(Type::U64, make_keys(Type::U64, large, [](Index i, std::uint64_t bits) {

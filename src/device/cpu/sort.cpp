@@ -1,5 +1,6 @@
 // Large ranges are split by their highest varying digit, in parallel, until the pieces fit a core's cache.
 // A piece of varied keys alone then goes to vqsort, and any other is sorted digit by digit from the lowest.
+// Where one wide digit holds all that varies, integer keys are not moved, but written afresh from its counts.
 
 #include "device/cpu/sort.hpp"
 
@@ -19,7 +20,7 @@ namespace fusevec::device::cpu {
 namespace {
 
 constexpr int digit_bits = 8;
-constexpr int digit_values = 1 << digit_bits;
+constexpr int widest_moved_digit = 11, widest_counted_digit = 16;
 constexpr Index piece_limit = Index{1} << 17;
 constexpr Index min_chunk = Index{1} << 15;
 constexpr int chunks_per_thread = 4;
@@ -27,7 +28,21 @@ constexpr Index sample_size = 64;
 constexpr int most_plain_passes = 2;  // vqsort is slower on keys that repeat so much
 constexpr int cache_line = 64;
 
-using Counts = std::array<Index, digit_values>;
+struct Digit {
+  int shift = 0, bits = digit_bits;
+
+  Index values() const { return Index{1} << bits; }
+  std::uint64_t mask() const { return static_cast<std::uint64_t>(values() - 1) << shift; }
+  bool operator==(const Digit&) const = default;
+};
+
+/// Nearly equal shares of `count` positions.
+struct Chunks {
+  Index count, number;
+
+  Index start(Index chunk) const { return count / number * chunk + std::min(chunk, count % number); }
+  Index size(Index chunk) const { return start(chunk + 1) - start(chunk); }
+};
 
 // Maps the bits of a key to an unsigned number with the same order.
 template <class Key, class KeyBits>
@@ -46,7 +61,7 @@ struct Order {
     if constexpr (is_float) return rank >> top != 0 ? rank ^ sign : (sign - rank) ^ sign;
     return rank ^ sign;
   }
-  static unsigned digit(Bits key, int shift) { return (rank(key) >> shift) % digit_values; }
+  static Index digit(Bits key, Digit which) { return (rank(key) >> which.shift) & (which.values() - 1); }
 };
 
 struct NoValue {};
@@ -72,12 +87,13 @@ class Sorter {
   static void sort(Columns from, Columns result, Columns scratch, Index count) {
     if (count <= piece_limit) return sort_piece(from, result, scratch, count);
     const Columns to = from.keys == result.keys ? scratch : result;
-    Counts ends;
-    const bool more_digits = split(from, to, count, ends);
-    if (!more_digits && to.keys == result.keys) return;
-    for_each_index(digit_values, [&](Index digit) {
-      const Index begin = digit == 0 ? 0 : ends[digit - 1], size = ends[digit] - begin;
-      if (!more_digits) return copy(to + begin, result + begin, size);
+    Split split(from.keys, count);
+    if (!Order::is_float && split.is_last) return sort_by_counts(from, to, result, split);
+    split.template move<true>(from, to);
+    if (split.is_last && to.keys == result.keys) return;
+    for_each_index(split.ends.size(), [&](Index digit) {
+      const Index begin = digit == 0 ? 0 : split.ends[digit - 1], size = split.ends[digit] - begin;
+      if (split.is_last) return copy(to + begin, result + begin, size);
       sort(to + begin, result + begin, scratch + begin, size);
     });
   }
@@ -97,99 +113,139 @@ class Sorter {
     return bits;
   }
 
-  static int top_digit_shift(Bits varying) {
-    return std::max(static_cast<int>(std::bit_width(varying)) - digit_bits, 0);
+  static Bits sampled_bits(const Bits* keys, Index count) {
+    return varying_bits(keys, count, keys[0], (count / sample_size) | 1);
   }
 
   // Also returns the varying bits, which are nearly free here.
-  static Bits count_digits(const Bits* keys, Index count, Bits first, int shift, Counts& counts) {
-    counts.fill(0);
+  static Bits count_digits(const Bits* keys, Index count, Bits first, Digit digit, Index* counts) {
+    // The digits are found in vectors.
+    std::array<std::uint16_t, 256> digits;
     Bits bits = 0;
-    for (Index i = 0; i < count; ++i) {
-      const Bits key = keys[i];
-      bits |= Order::rank(key) ^ Order::rank(first);
-      ++counts[Order::digit(key, shift)];
+    for (Index begin = 0; begin < count; begin += std::ssize(digits)) {
+      const Index some = std::min(std::ssize(digits), count - begin);
+      for (Index i = 0; i < some; ++i) {
+        bits |= Order::rank(keys[begin + i]) ^ Order::rank(first);
+        digits[i] = static_cast<std::uint16_t>(Order::digit(keys[begin + i], digit));
+      }
+#pragma GCC unroll 4
+      for (Index i = 0; i < some; ++i) ++counts[digits[i]];
     }
     return bits;
   }
 
   // The hardware cannot prefetch for this many streams of writes.
-  template <bool Prefetch>
-  static void distribute(Columns from, Columns to, Index count, int shift, Counts next) {
-    const auto prefetch = [](const void* written) {
-      const auto line = reinterpret_cast<std::uintptr_t>(written) + cache_line;
+  template <bool Prefetch, bool Keys = true>
+  static void distribute(Columns from, Columns to, Index count, Digit digit, Index* next) {
+    const auto put = [](auto* place, auto value) {
+      *place = value;
+      const auto line = reinterpret_cast<std::uintptr_t>(place) + cache_line;
       if constexpr (Prefetch) __builtin_prefetch(reinterpret_cast<const void*>(line), 1);
     };
     for (Index i = 0; i < count; ++i) {
       const Bits key = from.keys[i];
-      const Index position = next[Order::digit(key, shift)]++;
-      to.keys[position] = key;
-      prefetch(to.keys + position);
-      if constexpr (pairs) {
-        to.values[position] = from.value(i);
-        prefetch(to.values + position);
-      }
+      const Index position = next[Order::digit(key, digit)]++;
+      if constexpr (Keys) put(to.keys + position, key);
+      if constexpr (pairs) put(to.values + position, from.value(i));
     }
   }
 
-  // Orders by the highest varying digit, and says where each of its values ends and whether lower bits vary.
-  static bool split(Columns from, Columns to, Index count, Counts& ends) {
-    const Index chunks =
-        std::min<Index>(count / min_chunk, chunks_per_thread * Index{support::thread_count()});
-    const auto start = [&](Index chunk) { return count / chunks * chunk + std::min(chunk, count % chunks); };
-    std::vector<Counts> counts(chunks);
-    std::vector<Bits> chunk_bits(chunks);
+  /// Where the keys go by their highest varying digit.
+  struct Split {
+    Split(const Bits* keys, Index count) {
+      // A sample nearly always finds the digit; counting tells whether it has.
+      Bits varying = sampled_bits(keys, count);
+      do {
+        digit = top_digit(varying, count);
+        const Index most =
+            Index{support::thread_count()} * (digit.bits > widest_moved_digit ? 1 : chunks_per_thread);
+        chunks = {count, std::min(most, count / std::max(min_chunk, digit.values()))};
+        next.assign(chunks.number, {});
+        std::vector<Bits> chunk_bits(chunks.number);
+        for_each_index(chunks.number, [&](Index chunk) {
+          next[chunk].resize(digit.values());
+          chunk_bits[chunk] = count_digits(keys + chunks.start(chunk), chunks.size(chunk), keys[0], digit,
+                                           next[chunk].data());
+        });
+        for (const Bits bits : chunk_bits) varying |= bits;
+      } while (digit != top_digit(varying, count));
+      is_last = (varying & ~digit.mask()) == 0;
 
-    // A sample nearly always finds the digit; counting tells whether it has.
-    Bits varying = varying_bits(from.keys, count, from.keys[0], (count / sample_size) | 1);
-    int shift = 0;
-    do {
-      shift = top_digit_shift(varying);
-      for_each_index(chunks, [&](Index chunk) {
-        chunk_bits[chunk] = count_digits(from.keys + start(chunk), start(chunk + 1) - start(chunk),
-                                         from.keys[0], shift, counts[chunk]);
-      });
-      for (const Bits bits : chunk_bits) varying |= bits;
-    } while (shift != top_digit_shift(varying));
-
-    Index position = 0;
-    for (int digit = 0; digit < digit_values; ++digit) {
-      for (Counts& next : counts) position += std::exchange(next[digit], position);
-      ends[digit] = position;
+      ends.resize(digit.values());
+      for (Index value = 0, position = 0; value < digit.values(); ends[value++] = position) {
+        for (std::vector<Index>& own : next) position += std::exchange(own[value], position);
+      }
     }
-    for_each_index(chunks, [&](Index chunk) {
-      distribute<true>(from + start(chunk), to, start(chunk + 1) - start(chunk), shift, counts[chunk]);
+
+    static Digit top_digit(Bits varying, Index count) {
+      const int end = std::bit_width(varying), begin = std::min(std::countr_zero(varying), end);
+      const bool only_counts = !pairs && !Order::is_float && count >= Index{8} << widest_counted_digit;
+      if (end - begin <= (only_counts ? widest_counted_digit : widest_moved_digit))
+        return {begin, end - begin};
+      return {end - digit_bits};
+    }
+
+    template <bool Keys>
+    void move(Columns from, Columns to) {
+      for_each_index(chunks.number, [&](Index chunk) {
+        distribute<true, Keys>(from + chunks.start(chunk), to, chunks.size(chunk), digit, next[chunk].data());
+      });
+    }
+
+    Digit digit;
+    bool is_last = false;
+    Chunks chunks{};
+    std::vector<std::vector<Index>> next;  // for each chunk, where each value of the digit goes
+    std::vector<Index> ends;
+  };
+
+  static void sort_by_counts(Columns from, Columns to, Columns result, Split& split) {
+    const Chunks& chunks = split.chunks;
+    const std::uint64_t common = Order::rank(from.keys[0]) & ~split.digit.mask();
+    if constexpr (pairs) split.template move<false>(from, to);
+    for_each_index(chunks.number, [&](Index chunk) {
+      const Index end = chunks.start(chunk + 1);
+      Index at = chunks.start(chunk);
+      if (pairs && to.values != result.values) std::copy(to.values + at, to.values + end, result.values + at);
+      for (std::uint64_t value = std::ranges::upper_bound(split.ends, at) - split.ends.begin(); at < end;
+           ++value) {
+        const Index stop = std::min(end, split.ends[value]);
+        std::fill(result.keys + std::exchange(at, stop), result.keys + stop,
+                  Order::key(static_cast<Bits>(common | value << split.digit.shift)));
+      }
     });
-    return std::countr_zero(varying) < shift;
+  }
+
+  /// The lowest bit of each digit that a sort from the lowest must take, and how many those are.
+  static std::pair<std::array<int, sizeof(Bits)>, int> digits_of(std::uint64_t varying) {
+    std::array<int, sizeof(Bits)> shifts{};
+    int count = 0;
+    for (; varying != 0; varying &= ~Digit{shifts[count++]}.mask()) shifts[count] = std::countr_zero(varying);
+    return {shifts, count};
   }
 
   static void sort_piece(Columns from, Columns result, Columns scratch, Index count) {
     copy(from, result, count);
     if (count < 2) return;
 
-    std::array<int, sizeof(Bits)> shifts{};
-    int passes = 0;
-    for (std::uint64_t bits = varying_bits(result.keys, count, result.keys[0]); bits != 0; ++passes) {
-      shifts[passes] = std::countr_zero(bits);
-      bits &= ~(std::uint64_t{digit_values - 1} << shifts[passes]);
-    }
-    if (passes == 0) return;
     if constexpr (!pairs && sizeof(Bits) > most_plain_passes) {
       // Equal keys can be told apart only if one is -0.
-      if (passes > most_plain_passes &&
+      if (digits_of(sampled_bits(result.keys, count)).second > most_plain_passes &&
           (!Order::is_float || std::count(result.keys, result.keys + count, Order::sign) == 0))
         return sort_unstably(result.keys, count);
     }
+    const auto [shifts, passes] = digits_of(varying_bits(result.keys, count, result.keys[0]));
+    if (passes == 0) return;
 
     // With the piece in both buffers, both are cached, and the passes can start so as to end in `result`.
     copy(result, scratch, count);
     if (passes % 2 == 1) std::swap(result, scratch);
     for (int pass = 0; pass < passes; ++pass) {
-      Counts next;
-      count_digits(result.keys, count, 0, shifts[pass], next);
+      std::array<Index, 1 << digit_bits> next{};
+      count_digits(result.keys, count, 0, {shifts[pass]}, next.data());
       Index position = 0;
       for (Index& entry : next) position += std::exchange(entry, position);
-      distribute<false>(result, scratch, count, shifts[pass], next);
+      distribute<false>(result, scratch, count, {shifts[pass]}, next.data());
       std::swap(result, scratch);
     }
   }
