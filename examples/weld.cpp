@@ -26,8 +26,7 @@ void weld(example::Arguments& arguments) {
   // Structs order and compare lexicographically, so no comparator is needed.
   const auto distinct = fv::unique(fv::sort(soup));
   const auto mesh = std::pair(distinct, fv::lower_bound(distinct, soup));
-  // Twelve bytes are two words to the radix sort, each packed and sorted.
-  example::review(arguments, fv::explain(mesh), 6);
+  example::review(arguments, fv::explain(mesh), 3);
 
   const example::Timer timer;
   const auto [vertices, indices] = fv::evaluate(mesh);

@@ -108,7 +108,7 @@ Ref make_scatter(Ref base, Ref index, Ref value, Ref mask, ScatterOp op, std::ui
 Ref make_insert(const Trace& trace, const Length& cells, Ref index, Ref value, Ref mask, Ref own, Ref other,
                 Ref same_key);
 /// `x` holds the keys, and maybe one field of values.
-Fields make_radix_sort(Fields x);
+Fields make_radix_sort(Fields x, std::uint8_t flags = 0);
 Fields make_merge_sort(const Trace& trace, Fields x, Fields parameters, Ref less);
 Fields make_merge(const Trace& trace, Fields x, Fields y, Fields parameters, Ref less, const Length& length);
 /// Both have one type, a floating or a complex one.

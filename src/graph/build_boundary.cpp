@@ -146,10 +146,10 @@ Ref make_insert(const Trace& trace, const Length& cells, Ref index, Ref value, R
   return finish(std::move(fresh), name, &trace);
 }
 
-Fields make_radix_sort(Fields x) {
+Fields make_radix_sort(Fields x, std::uint8_t flags) {
   const Length& length = node(x.front()).length;
   Draft fresh = draft_several(Kind::RadixSort, nullptr, {&x});
-  fresh->header.flags = length.bound <= most_u32_positions ? FewRows : 0;
+  fresh->header.flags = flags | (length.bound <= most_u32_positions ? FewRows : 0);
   return finish_ordering(std::move(fresh), nullptr, length, "sort");
 }
 

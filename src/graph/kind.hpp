@@ -61,6 +61,7 @@ enum Flag : std::uint8_t {
   OfGroups =
       8,        ///< A Scatter shares no look-back, so it can have bins. The CPU combines it in a fixed order.
   FewRows = 1,  ///< The positions of a RadixSort fit a U32.
+  OfRecords = 2,  ///< A RadixSort's keys are a word that fields were packed into.
 };
 
 /// When the planner takes the first form of an Either.

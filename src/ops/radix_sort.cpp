@@ -26,23 +26,31 @@ Ref decode(const Ref& encoded, const Ref& like) {
                                               : PackedKeys({like}).unpack(0, encoded);
 }
 
-Ref sorted_positions(const Ref& key, const Length& length) {
-  // Only U64 keys take values of eight bytes.
-  const Ref carrier = length.bound > most_u32_positions ? convert(code_of(key), Type::U64) : key;
-  return convert(make_radix_sort({carrier, narrow_positions(length)}).back(), Type::I64);
-}
-
 /// Whether the sort itself can move the values, which saves a gather.
 bool ride_with(const Ref& key, const Fields& values) {
   const int bytes = values.size() == 1 && !is_positions(values) ? size_of(type_of(values.front())) : 0;
   return bytes == 4 || (bytes == 8 && type_of(key) == Type::U64);
 }
 
-Fields in_order_of(const Ref& key, const Fields& values, const Length& length) {
-  if (values.empty()) return {};
-  if (ride_with(key, values)) return {make_radix_sort({key, values.front()}).back()};
-  return read(values, sorted_positions(key, length), bool_literal(true));
-}
+/// The sorts by one word each, which together order an array.
+struct WordSorts {
+  Length length;
+  std::uint8_t flags;
+
+  Fields sorted(Fields key_and_values) const { return make_radix_sort(std::move(key_and_values), flags); }
+
+  Ref positions(const Ref& key) const {
+    // Only U64 keys take values of eight bytes.
+    const Ref carrier = length.bound > most_u32_positions ? convert(code_of(key), Type::U64) : key;
+    return convert(sorted({carrier, narrow_positions(length)}).back(), Type::I64);
+  }
+
+  Fields in_order_of(const Ref& key, const Fields& values) const {
+    if (values.empty()) return {};
+    if (ride_with(key, values)) return {sorted({key, values.front()}).back()};
+    return read(values, positions(key), bool_literal(true));
+  }
+};
 
 }  // namespace
 
@@ -57,20 +65,22 @@ std::optional<RadixSorted> radix_sort(const Fields& records, const FieldOrder& o
   const Fields words = keys.size() == 1 ? Fields{encode(keys.front())} : packed.words();
   if (words.size() > most_words) return std::nullopt;
 
+  const WordSorts sorts{length, static_cast<std::uint8_t>(keys.size() > 1 ? OfRecords : 0)};
+
   // From the least significant word on. `source` is where the rows come from after the words so far.
   Ref key = words.back(), source;
   const Ref always = bool_literal(true);
+  const auto narrow_source = [&] { return Fields{convert(source, type_of(narrow_positions(length)))}; };
   const auto next_source = [&] {
-    if (!source) return sorted_positions(key, length);
-    const Ref narrow = convert(source, type_of(narrow_positions(length)));
-    return convert(in_order_of(key, {narrow}, length).front(), Type::I64);
+    return source ? convert(sorts.in_order_of(key, narrow_source()).front(), Type::I64)
+                  : sorts.positions(key);
   };
   for (std::size_t k = words.size() - 1; k-- > 0;) {
     source = next_source();
     key = make_read(words[k], source, always, AtMostOnce);
   }
   const auto moved = [&](const Fields& fields) {
-    return source ? read(fields, next_source(), always) : in_order_of(key, fields, length);
+    return source ? read(fields, next_source(), always) : sorts.in_order_of(key, fields);
   };
 
   // What the first word holds exactly need not be moved beside it.
@@ -85,9 +95,8 @@ std::optional<RadixSorted> radix_sort(const Fields& records, const FieldOrder& o
   std::erase_if(others, [](const Ref& field) { return !field; });
 
   // The keys' sort names what can ride, since the planner takes no value that it meets after the keys.
-  const Fields beside = source ? Fields{} : joined(values, others);
-  const Ref sorted_key =
-      make_radix_sort(ride_with(key, beside) ? joined({key}, beside) : Fields{key}).front();
+  const Fields beside = source ? narrow_source() : joined(values, others);
+  const Ref sorted_key = sorts.sorted(ride_with(key, beside) ? joined({key}, beside) : Fields{key}).front();
   for (const std::size_t k : exact) {
     const Ref own = keys.size() == 1 ? decode(sorted_key, keys[k]) : packed.unpack(k, sorted_key);
     sorted.records[order.steps[k].field] = order.steps[k].descending ? flipped(own) : own;

@@ -392,7 +392,7 @@ Step lower(const Layout& layout, GroupId group, const Target& target) {
   }
   if (first.kind() == Kind::RadixSort) {
     for (const Sorted& field : sorted) step.writes.push_back({field.result});
-    step.action = RadixSort{sorted};
+    step.action = RadixSort{sorted, first.has(graph::OfRecords)};
     return step;
   }
 

@@ -54,6 +54,7 @@ struct MergeRounds {
 /// A call of the device's own sort: of keys, and maybe one array of values.
 struct RadixSort {
   std::vector<Sorted> fields;
+  bool of_records = false;  ///< Its keys are one of the words that their fields were packed into.
 };
 /// A call of the device's BLAS.
 struct Matmul {

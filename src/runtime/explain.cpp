@@ -4,6 +4,7 @@
 
 #include "fusevec/detail/runtime.hpp"
 #include "fusevec/errors.hpp"
+#include "plan/number_kernels.hpp"
 #include "runtime/bounds.hpp"
 #include "runtime/context.hpp"
 #include "runtime/explanation.hpp"
@@ -17,8 +18,6 @@ using kernel::SlotId;
 using plan::Step;
 using Start = plan::Write::Start;
 
-bool is_kernel(const Step& step) { return !step.is<plan::Wait>(); }
-
 /// The elements of a slot that a step touches, counting each once.
 Index touched(const detail::Explanation& explanation, const Step& step, SlotId slot) {
   const plan::Plan& plan = explanation.plan;
@@ -26,6 +25,12 @@ Index touched(const detail::Explanation& explanation, const Step& step, SlotId s
   const kernel::Kernel* own = step.kernel();
   const bool may_touch_all = own == nullptr || own->has(kernel::Code::Loop) || own->has(kernel::Code::Inner);
   return may_touch_all ? all : std::min(all, std::max<Index>(1, explanation.bound(step.domain)));
+}
+
+std::string source_of(const Step& step) {
+  if (step.is<plan::Matmul>()) return "// A matrix product, which the device's BLAS computes.\n";
+  if (step.kernel() == nullptr) return "// A radix sort, which is compiled into the library.\n";
+  return skeletons::generate(*step.kernel());
 }
 
 }  // namespace
@@ -36,6 +41,7 @@ detail::Explanation::Explanation(const runtime::Request& request) {
   device = context.device.label();
   plan = plan::make_plan(walk.signature(), context.device.target(), {context.fuse, context.fast_math},
                          nullptr, walk.nodes());
+  numbers = plan::number_kernels(plan);
   const runtime::Bounds known(plan, walk.nodes());
   for (const kernel::DomainId domain : plan.domains.keys()) {
     const bool has_bound =
@@ -63,6 +69,10 @@ std::uint64_t detail::Explanation::bytes_of(const Step& step) const {
   return bytes;
 }
 
+bool detail::Explanation::is_part(std::size_t step) const {
+  return std::count(numbers.begin() + static_cast<Index>(step), numbers.end(), numbers[step]) > 1;
+}
+
 bool detail::Explanation::probes(const Step& step) const {
   return plan.target.architecture && step.is<plan::RadixSort>() &&
          bound(step.domain) >= device::sort_probe_threshold;
@@ -71,14 +81,15 @@ bool detail::Explanation::probes(const Step& step) const {
 Plan::Plan(std::shared_ptr<const detail::Explanation> explanation) : explanation_(std::move(explanation)) {}
 
 std::size_t Plan::kernel_count() const {
-  const std::vector<Step>& steps = explanation_->plan.steps;
-  return std::count_if(steps.begin(), steps.end(), is_kernel);
+  std::size_t count = 0;
+  for (const auto& number : explanation_->numbers) count = std::max(count, number ? *number + 1 : 0);
+  return count;
 }
 
 std::size_t Plan::host_waits() const {
   const std::vector<Step>& steps = explanation_->plan.steps;
   return std::count_if(steps.begin(), steps.end(),
-                       [&](const Step& step) { return !is_kernel(step) || explanation_->probes(step); });
+                       [&](const Step& step) { return step.is<plan::Wait>() || explanation_->probes(step); });
 }
 
 std::uint64_t Plan::bytes_moved() const {
@@ -88,16 +99,19 @@ std::uint64_t Plan::bytes_moved() const {
 }
 
 std::string Plan::source(std::size_t i) const {
-  const plan::Plan& plan = explanation_->plan;
-  std::size_t number = 0;
-  for (const Step& step : plan.steps) {
-    if (!is_kernel(step) || number++ != i) continue;
-    if (step.is<plan::Matmul>()) return "// A matrix product, which the device's BLAS computes.\n";
-    if (step.kernel() == nullptr) return "// A radix sort, which is compiled into the library.\n";
-    return skeletons::generate(*step.kernel());
+  const auto& numbers = explanation_->numbers;
+  const auto parts = std::count(numbers.begin(), numbers.end(), i);
+  if (parts == 0) {
+    throw IndexError(fmt::format("Plan::source: there is no kernel {}, as the plan has {}; count from 0", i,
+                                 kernel_count()));
   }
-  throw IndexError(
-      fmt::format("Plan::source: there is no kernel {}, as the plan has {}; count from 0", i, number));
+  std::string text;
+  for (std::size_t k = 0, part = 0; k < numbers.size(); ++k) {
+    if (numbers[k] != i) continue;
+    if (parts > 1) text += fmt::format("// Part {} of {}\n", ++part, parts);
+    text += source_of(explanation_->plan.steps[k]);
+  }
+  return text;
 }
 
 }  // namespace fusevec

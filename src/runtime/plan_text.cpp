@@ -106,12 +106,17 @@ std::string_view reason_text(plan::WaitReason reason) {
                                               : "as it knows no close bound to allocate by";
 }
 
-void print_kernel(std::ostream& out, const Explanation& explanation, std::size_t step_number,
-                  std::size_t number) {
+std::string title_of(const Explanation& explanation, std::size_t step) {
+  return format("{}kernel {}", explanation.is_part(step) ? "part of " : "",
+                explanation.numbers[step].value_or(0));
+}
+
+void print_kernel(std::ostream& out, const Explanation& explanation, std::size_t step_number) {
   const plan::Plan& plan = explanation.plan;
   const Step& step = plan.steps[step_number];
-  out << (step.domain == none ? format("kernel {}: single values\n", number)
-                              : format("kernel {}: {} over {} elements\n", number, kind_text(step),
+  const std::string title = title_of(explanation, step_number);
+  out << (step.domain == none ? format("{}: single values\n", title)
+                              : format("{}: {} over {} elements\n", title, kind_text(step),
                                        length_text(explanation, step.domain)));
   std::vector<std::string> reads;
   for (const SlotId slot : inputs_of(step)) reads.push_back(slot_text(explanation, slot));
@@ -142,12 +147,12 @@ std::ostream& operator<<(std::ostream& out, const Plan& plan) {
   out << format("{} on {}, {}, {} moved\n", counted(plan.kernel_count(), "kernel"), explanation.device,
                 counted(plan.host_waits(), "host wait"), counted(plan.bytes_moved(), "byte"));
   const std::vector<Step>& steps = explanation.plan.steps;
-  for (std::size_t k = 0, kernels = 0; k < steps.size(); ++k) {
+  for (std::size_t k = 0; k < steps.size(); ++k) {
     if (const auto* wait = std::get_if<plan::Wait>(&steps[k].action)) {
       out << format("wait: the host reads the length {}, {}\n", explanation.plan.slots[wait->length].name,
                     reason_text(wait->reason));
     } else {
-      print_kernel(out, explanation, k, kernels++);
+      print_kernel(out, explanation, k);
     }
   }
   return out;
@@ -160,11 +165,11 @@ std::string Plan::to_dot() const {
     if (!plan.slots[slot].name.empty())
       text += format("  slot{} [label=\"{}\"];\n", slot.number(), escaped(slot_text(*explanation_, slot)));
   }
-  for (std::size_t k = 0, kernels = 0; k < plan.steps.size(); ++k) {
+  for (std::size_t k = 0; k < plan.steps.size(); ++k) {
     const Step& step = plan.steps[k];
-    const std::string label =
-        step.is<plan::Wait>() ? "host wait"
-                              : format("kernel {}: {}\\n{}", kernels++, kind_text(step), escaped(step.name));
+    const std::string label = step.is<plan::Wait>() ? "host wait"
+                                                    : format("{}: {}\\n{}", title_of(*explanation_, k),
+                                                             kind_text(step), escaped(step.name));
     text += format("  step{} [shape=box, style=filled, label=\"{}\"];\n", k, label);
     for (const SlotId slot : inputs_of(step)) text += format("  slot{} -> step{};\n", slot.number(), k);
     for (const Write& write : step.writes) text += format("  step{} -> slot{};\n", k, write.slot.number());

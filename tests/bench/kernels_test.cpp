@@ -47,8 +47,7 @@ int number_in(const std::string& text, const char* pattern) {
 int build(const fv::Plan& plan) {
   const int shared_limit = (architecture() == "sm_75" ? 64 : 99) * 1024;
   int built = 0;
-  for (std::size_t i = 0; i < plan.kernel_count(); ++i) {
-    const std::string source = plan.source(i);
+  for (const std::string& source : sources_of(plan)) {
     if (source.find("__global__") == std::string::npos) continue;
     const int declared = number_in(compile(source), R"((\d+) bytes smem)");
     EXPECT_LE(declared + number_in(source, R"(int tile_bytes = (\d+);)"), shared_limit) << plan;

@@ -244,4 +244,16 @@ std::vector<Workload> workloads(Index n) {
   return all;
 }
 
+std::vector<std::string> sources_of(const fv::Plan& plan) {
+  std::vector<std::string> sources;
+  for (std::size_t i = 0; i < plan.kernel_count(); ++i) {
+    const std::string parts = plan.source(i);
+    for (std::size_t begin = 0, end = 0; end != std::string::npos; begin = end) {
+      end = parts.find("// Part ", begin + 1);
+      sources.push_back(parts.substr(begin, end - begin));
+    }
+  }
+  return sources;
+}
+
 }  // namespace bench

@@ -29,4 +29,7 @@ struct Workload {
 /// `n` sets the tolerances and the shapes of the matrices.
 std::vector<Workload> workloads(Index n);
 
+/// The text of each kernel, and of each part of one.
+std::vector<std::string> sources_of(const fv::Plan& plan);
+
 }  // namespace bench

@@ -98,6 +98,13 @@ TEST_F(Fusion, AConjugateGradientStep) {
 
 TEST_F(Fusion, ASortCountsAsOneKernel) {
   EXPECT_EQ(fv::explain(fv::sort(k)).kernel_count(), 1);
+  EXPECT_EQ(fv::explain(fv::sort(k + 1)).kernel_count(), 2);
+  const fv::Plan of_records = fv::explain(fv::unique(fv::sort(fv::zip(k, a, k))));
+  EXPECT_EQ(of_records.kernel_count(), 2);
+  EXPECT_TRUE(contains(printed(of_records), {"part of kernel 0: map", "part of kernel 0: radix sort",
+                                             "\nkernel 0: radix sort", "\nkernel 1: filter"}));
+  EXPECT_TRUE(contains(of_records.source(0), {"// Part 1 of 4", "struct Fused", "// Part 4 of 4"}));
+  EXPECT_TRUE(contains(of_records.source(1), {"filters = 1"}));
   EXPECT_EQ(fv::explain(fv::sort(fv::filter(k, m))).host_waits(), 1);
 }
 

@@ -27,10 +27,11 @@ int main(int argc, char** argv) {
     probes.push_back({workload.name, workload.plan(data)});
   }
   for (const auto& [name, plan] : probes) {
-    for (std::size_t i = 0; i < plan.kernel_count(); ++i) {
+    const std::vector<std::string> sources = bench::sources_of(plan);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
       // A radix sort or a matrix product counts as a kernel, but has no generated source.
-      if (const std::string source = plan.source(i); source.find("__global__") != std::string::npos) {
-        std::ofstream(folder / (name + '.' + std::to_string(i) + ".cu")) << source;
+      if (sources[i].find("__global__") != std::string::npos) {
+        std::ofstream(folder / (name + '.' + std::to_string(i) + ".cu")) << sources[i];
       }
     }
   }
