@@ -63,6 +63,14 @@ endforeach()
 add_run(conformance.simulator conformance SHARDS 4 FILTER * LABEL simulator
         ENVIRONMENT FUSEVEC_DEVICE=simulator FUSEVEC_SIMULATOR_NVRTC=1)
 
+# The other host compiler.
+find_program(FUSEVEC_CLANGXX clang++)
+if(FUSEVEC_CLANGXX)
+  add_run(conformance.cpu.clang conformance SHARDS 1 LABEL cpu
+          FILTER *OneOfEachSkeleton.*/Few:Random.EveryDevice*:StreamedStores.OfMaps*
+          ENVIRONMENT FUSEVEC_DEVICE=cpu FUSEVEC_CXX=${FUSEVEC_CLANGXX})
+endif()
+
 # Blocks that look back at each other must agree in whatever order they run.
 foreach(seed 2 3)
   add_run(conformance.simulator.seed${seed} conformance SHARDS 1 LABEL simulator

@@ -34,7 +34,8 @@ void write_constants(Writer& writer) {
   if (writer.on_cpu()) {
     writer.constant("lanes", shape.lanes);
     writer.constant("has_effects", shape.defers_effects);
-    writer.constant("scans_in_lanes", shape.scans_in_lanes);
+    writer.constant("scan_lane_bytes", shape.scan_lane_bytes);
+    writer.constant("takes_several", shape.takes_several);
     writer.constant("most_chunks", shape.most_blocks);
   }
 }
@@ -44,7 +45,7 @@ void write_members(Writer& writer, const std::vector<Member>& members) {
   Body constructor = writer.constructor_body();
   writer.line("const Arguments& arguments;");
   writer.line("FaultChannel faults;");
-  if (kernel.geometry.defers_faults) writer.line("bool suspect = false;");
+  if (kernel.geometry.defers_faults && !writer.on_cpu()) writer.line("bool suspect = false;");
   if (kernel.geometry.holds_late_faults) writer.line("HeldFault held;");
   writer.line("u8* memory;");
   writer.line("i64 length, bin_bytes = 0;");
@@ -100,7 +101,7 @@ void write_finish(Writer& writer) {
 
 void write_columns(Writer& writer, const Monoid& monoid, const std::string& name,
                    const std::string& element) {
-  std::string arrays, get, set, pick;
+  std::string arrays, get, set, pick, each;
   for (std::size_t k = 0; k < monoid.fields.size(); ++k) {
     const graph::Type type = writer.type(monoid.fields[k].item);
     arrays += format(" alignas(64) {} field{}[Count];", lane_type(type), k);
@@ -108,10 +109,13 @@ void write_columns(Writer& writer, const Monoid& monoid, const std::string& name
         format(" r.field{} = {};", k, choice(type, "first", format("a.field{}", k), format("b.field{}", k)));
     get += format(" r.field{} = {};", k, from_memory(type, format("field{}[i]", k)));
     set += format(" field{0}[i] = r.field{0};", k);
+    each += format(" f(field{0}, a.field{0}, b.field{0});", k);
   }
   writer.line(format("template <int Count> struct {} {{{}", name, arrays));
   writer.line(format("  FV_INLINE {0} get(i64 i) const {{ {0} r;{1} return r; }}", element, get));
   writer.line(format("  FV_INLINE void set(i64 i, const {}& r) {{{} }}", element, set));
+  writer.line(format(
+      "  template <class A, class F> FV_INLINE void each_field(const A& a, const A& b, F f) {{{} }}", each));
   writer.line("};");
   writer.line(
       format("FV_INLINE {0} pick(bool first, {0} a, {0} b) {{ {0} r;{1} return r; }}", element, pick));

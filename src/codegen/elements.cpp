@@ -3,19 +3,34 @@
 #include <map>
 #include <set>
 
+#include "codegen/draws.hpp"
 #include "codegen/lock_step.hpp"
 #include "codegen/scatters.hpp"
+#include "codegen/streams.hpp"
 
 namespace fusevec::codegen {
 namespace {
 
 using fmt::format;
 
+/// Whether `Effects` has the code and the number of each fault.
+bool holds_faults(const Kernel& kernel) {
+  return kernel.geometry.defers_effects && !kernel.geometry.defers_faults;
+}
+
+/// Whether a scatter's mask and index wait in `Effects` as one narrow number, the place of a private bin.
+bool goes_by_slots(const Scatter& scatter) { return scatter.combines() && scatter.always_private; }
+
 void write_effects(Writer& writer) {
   const Kernel& kernel = writer.kernel();
-  std::string members;
+  write_draws(writer);
+  std::string members = " Drawn drawn;";
   Body apply = writer.body();
-  for (std::size_t k = 0; kernel.geometry.defers_effects && k < kernel.main.faults.size(); ++k) {
+  if (kernel.geometry.defers_faults) {
+    members += " alignas(64) i32 suspects[lanes];";
+    apply.line("report_suspects(*this, effects.suspects, first, count);");
+  }
+  for (std::size_t k = 0; holds_faults(kernel) && k < kernel.main.faults.size(); ++k) {
     members += format(" alignas(64) u64 code{0}[lanes]; i64 number{0}[lanes];", k);
     apply.line(format("report_all(faults, effects.code{0}, effects.number{0}, first, count);", k));
   }
@@ -27,18 +42,24 @@ void write_effects(Writer& writer) {
     const Scatter& scatter = kernel.main.scatters[k];
     members += format(" alignas(64) {} value{}[lanes];", memory_type(writer.type(scatter.value)), k);
     if (!is_fed(kernel, k)) continue;
-    members += format(" alignas(64) u8 mask{0}[lanes]; i64 index{0}[lanes];", k);
+    if (goes_by_slots(scatter)) {
+      members += format(" alignas(64) i32 slot{}[lanes];", k);
+      apply.line(
+          format("for_each_marked<true>(effects.slot{0}, count, [&](int i) FV_LAMBDA {{ "
+                 "scatter{0}.put_in(effects.slot{0}[i], {1}); }});",
+                 k, value_of(k)));
+      continue;
+    }
+    members += format(" alignas(64) i32 mask{0}[lanes]; i64 index{0}[lanes];", k);
     // An atomic operation would wait for each cell in turn. A table that compares no keys is small.
     if (scatter.inserts() && kernel[scatter.same_key].code != Code::Constant)
       apply.line(format("for (int i = 0; i < count; ++i) prefetch_element({}, effects.index{}[i]);",
                         scatter.binding, k));
     const std::string index = format("effects.index{}[i]", k);
     // Long statements are not worth unrolling.
-    apply.line(scatter.inserts() || scatter.takes_turns
-                   ? format("for_each_flag(effects.mask{}, count, [&](int i) FV_LAMBDA {{ {} }});", k,
-                            put(kernel, k, "true", index, value_of, "i"))
-                   : format("for_each_set(effects.mask{}, count, [&](int i, u32 turn) FV_LAMBDA {{ {} }});",
-                            k, put(kernel, k, "true", index, value_of, "turn")));
+    apply.line(format("for_each_marked<{}>(effects.mask{}, count, [&](int i) FV_LAMBDA {{ {} }});",
+                      !scatter.inserts() && !scatter.takes_turns, k,
+                      put(kernel, k, "true", index, value_of, "i")));
   }
   writer.line(format("struct Effects {{{} }};", members));
   writer.function("void apply(const Effects& effects, i64 first, int count)", apply);
@@ -80,14 +101,14 @@ void write_loads(Writer& writer, const std::vector<ValueId>& values, const char*
 }
 
 void write_stores(Writer& writer) {
-  if (writer.on_cpu()) write_effects(writer);
+  if (writer.on_cpu()) write_effects(writer), write_streams(writer);
   std::string members = writer.on_cpu() ? " Effects* effects; int lane;" : "";
   std::vector<std::string> stores, prefetches;
   for (const Store& store : writer.kernel().main.stores) {
     members += format(" {} pack{};", pack_of(writer.type(store.value)), store.binding.number());
     stores.push_back(
         format("out.pack{0}.template store_result<Edge>(p{0} + first, count);", store.binding.number()));
-    prefetches.push_back(format("prefetch(p{} + first, count);", store.binding.number()));
+    prefetches.push_back(format("if (!streams) prefetch(p{} + first, count);", store.binding.number()));
   }
   writer.line(format("struct Outputs {{{} }};", members));
   writer.function("template <bool Edge> void store(const Outputs& out, i64 first, int count)", stores);
@@ -105,10 +126,13 @@ void return_items(Body& body, const Monoid& monoid, const char* type, const char
 
 void note_input_faults(Body& body, const Kernel& kernel, std::string_view position) {
   if (!kernel.geometry.defers_faults) return body.report(kernel.input_faults(), position);
+  std::string any = "false";
   for (const FaultValue& fault : kernel.input_faults()) {
     body.compute({fault.code});
-    body.line(format("suspect |= {} != 0;", body.name(fault.code)));
+    any += format(" | ({} != 0)", body.name(fault.code));
+    if (!kernel.target.is_cpu()) body.line(format("suspect |= {} != 0;", body.name(fault.code)));
   }
+  if (kernel.target.is_cpu()) body.line(format("out.effects->suspects[out.lane] = mark({});", any));
 }
 
 void feed_sinks(Body& body, const Kernel& kernel, std::string_view reporter, const char* last) {
@@ -118,8 +142,8 @@ void feed_sinks(Body& body, const Kernel& kernel, std::string_view reporter, con
     body.line(format("out.effects->{}{}[out.lane] = {};", array, k, body.name(value)));
   };
   if (!defers && kernel.looks_back()) body.report(kernel.main.faults, "first + j", reporter);
-  if (!defers && !kernel.looks_back()) note_input_faults(body, kernel, "first + j");
-  for (std::size_t k = 0; defers && k < kernel.main.faults.size(); ++k) {
+  if (!holds_faults(kernel) && !kernel.looks_back()) note_input_faults(body, kernel, "first + j");
+  for (std::size_t k = 0; holds_faults(kernel) && k < kernel.main.faults.size(); ++k) {
     defer("code", k, kernel.main.faults[k].code);
     defer("number", k, kernel.main.faults[k].value);
   }
@@ -130,8 +154,11 @@ void feed_sinks(Body& body, const Kernel& kernel, std::string_view reporter, con
     const Scatter& scatter = kernel.main.scatters[k];
     if (defers && kernel[scatter.value].code != Code::Constant) defer("value", k, scatter.value);
     if (!is_fed(kernel, k)) continue;
-    if (defers) {
-      defer("mask", k, scatter.mask);
+    if (defers && goes_by_slots(scatter)) {
+      body.line(format("out.effects->slot{0}[out.lane] = scatter{0}.slot({1}, {2}, out.lane);", k,
+                       body.name(scatter.mask), body.name(scatter.index)));
+    } else if (defers) {
+      body.line(format("out.effects->mask{}[out.lane] = mark({});", k, body.name(scatter.mask)));
       defer("index", k, scatter.index);
     } else {
       const auto value_of = [&](std::size_t each) { return body.name(kernel.main.scatters[each].value); };
@@ -148,6 +175,7 @@ void write_one_phase(Writer& writer) {
   write_loads(writer, needed_by(kernel, kernel.element_results()), "Inputs", "load");
   write_stores(writer);
   Body body = writer.body();
+  use_draws(body, kernel);
   feed_sinks(body, kernel);
   writer.function("Total element(const Inputs& in, Outputs& out, i64 first, int j)", body);
 

@@ -51,7 +51,8 @@ void write_tally(Writer& writer, Body& constructor, const Family& family) {
     return scatters[k].op == graph::ScatterOp::Add && graph::is_float(scatters[k].bin_type);
   };
   writer.line(format("  static constexpr bool needs_order = {};", std::ranges::any_of(family, rounds)));
-  writer.line(format("  struct Row {{{} }};", fields));
+  writer.line(
+      format("  struct alignas({}) Row {{{} }};", std::min(64, writer.kernel().row_bytes(family)), fields));
   writer.line(format("  static FV_INLINE Row none() {{ return {{{}}}; }}", neutral));
   writer.line(
       format("  static FV_INLINE Row combine(const Row& a, const Row& b) {{ return {{{}}}; }}", combine));

@@ -1,5 +1,6 @@
-// A search takes three walks over its span. The first asks memory for what each loop starts from. The second
-// reads that, and flags the loops that may take a step. The third runs those.
+// A search takes four walks over its span. The first asks memory for what each loop starts from. The second
+// reads that, and marks the loops that may take a step. The third asks for what their conditions read, and
+// the fourth runs them.
 
 #include "codegen/searches.hpp"
 
@@ -14,6 +15,13 @@ namespace {
 
 using fmt::format;
 
+bool reads_in_loop(const Instruction& own) { return own.code == Code::Gather && !own.loops.empty(); }
+
+bool needs_read_in_loop(const Kernel& kernel, ValueId value) {
+  return std::ranges::any_of(needed_by(kernel, {value}),
+                             [&](ValueId each) { return reads_in_loop(kernel[each]); });
+}
+
 /// Parts of a loop's condition that must hold for a step, and that read no memory within the loop.
 void find_cheap_tests(const Kernel& kernel, ValueId condition, std::vector<ValueId>& tests) {
   const Instruction& own = kernel[condition];
@@ -21,10 +29,7 @@ void find_cheap_tests(const Kernel& kernel, ValueId condition, std::vector<Value
     for (const ValueId part : own.operands) find_cheap_tests(kernel, part, tests);
     return;
   }
-  const auto reads = [&](ValueId value) {
-    return kernel[value].code == Code::Gather && !kernel[value].loops.empty();
-  };
-  if (std::ranges::none_of(needed_by(kernel, {condition}), reads)) tests.push_back(condition);
+  if (!needs_read_in_loop(kernel, condition)) tests.push_back(condition);
 }
 
 /// The index of the first look, if the loop starts from one.
@@ -58,6 +63,18 @@ void write_ask(Writer& writer, const Search& search, ValueId index) {
   writer.function(format("void ask(SearchNumber<{}>, i64 index)", number), prefetches);
 }
 
+/// As for the key of the row that a cell stands for.
+void ask_for_condition(Body& body, const Kernel& kernel, const Instruction& loop) {
+  std::vector<ValueId> gathers = needed_by(kernel, {LoopOperands(loop).condition}), indices;
+  std::erase_if(gathers, [&](ValueId value) {
+    return !reads_in_loop(kernel[value]) || needs_read_in_loop(kernel, kernel[value].operands.front());
+  });
+  for (const ValueId gather : gathers) indices.push_back(kernel[gather].operands.front());
+  body.start_loop(loop, indices);
+  for (std::size_t k = 0; k < gathers.size(); ++k)
+    body.line(format("prefetch_element({}, {});", kernel[gathers[k]].binding(), body.name(indices[k])));
+}
+
 void write_results(Body& body, const Search& search, LoopId loop) {
   for (const auto& [field, value] : search.results)
     body.line(format("searched->{}[j] = {}_{};", value, loop, field));
@@ -69,10 +86,10 @@ void write_search(Writer& writer, const Search& search) {
   const ValueId index = first_look(kernel, search);
   write_ask(writer, search, index);
 
-  LoneBody start(writer.body()), run(writer.body());
+  LoneBody start(writer.body()), ask(writer.body()), run(writer.body());
   std::vector<ValueId> tests;
   find_cheap_tests(kernel, LoopOperands(loop).condition, tests);
-  for (LoneBody* body : {&start, &run}) {
+  for (LoneBody* body : {&start, &ask, &run}) {
     if (index && Body::is_named(kernel[index])) body->define(index, "index");
   }
   start.start_loop(loop, tests);
@@ -81,6 +98,9 @@ void write_search(Writer& writer, const Search& search) {
   for (const ValueId test : tests) may_step += format(" & {}", start.name(test));
   start.line(format("return {};", may_step));
   writer.function(format("bool start(SearchNumber<{}>, i64 first, i64 j, i64 index)", loop.number), start);
+
+  ask_for_condition(ask, kernel, loop);
+  writer.function(format("void ask_more(SearchNumber<{}>, i64 first, i64 j, i64 index)", loop.number), ask);
 
   run.compute({search.loop});
   write_results(run, search, loop.own_loop());

@@ -50,6 +50,7 @@ struct Source {
   bool fast_math = false;
   std::string name;  ///< What it computes, for logs and profilers. Not part of any cache key.
   bool has_user_text = false;
+  bool calls_libraries = true;
 };
 
 /// Loaded code. It is unloaded with its last owner; launches that are still queued stay safe.
@@ -131,6 +132,7 @@ struct Host {
   /// Lets another thread run while this one waits for it.
   void (*yield)();
   int threads;
+  Index cache_bytes;
 };
 
 using EntryPoint = void (*)(const void* arguments, const Host* host);

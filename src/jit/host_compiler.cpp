@@ -98,7 +98,9 @@ Command arguments_for(const HostOptions& options) {
   append(words, options.flags);
 
   // Source that comes from stdin is not quoted in diagnostics. Leaving out libstdc++ halves the link.
-  append(words, {"-x", "c++", "-", "-nodefaultlibs", "-lm", "-lc", "-lgcc"});
+  append(words, {"-x", "c++", "-"});
+  append(words, options.links_libraries ? Command{"-nodefaultlibs", "-lm", "-lc", "-lgcc"}
+                                        : Command{"-nostdlib", "-lgcc"});
   return words;
 }
 

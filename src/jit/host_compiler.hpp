@@ -15,6 +15,7 @@ inline constexpr const char* bad_division = "divides an integer by 0, or the low
 struct HostOptions {
   bool optimize = true;  ///< -O3 for this very CPU, else -O0. Neither contracts unless `fast_math` is set.
   bool fast_math = false;
+  bool links_libraries = true;  ///< Otherwise the few calls that a compiler adds are found in the process.
   /// If set, signed arithmetic wraps, and a division that would trap calls this, which must not return.
   void (*on_bad_division)(const char* file, unsigned line) = nullptr;
   std::vector<std::string> flags;                   ///< After the library's own, so they override those.

@@ -1,6 +1,7 @@
 #include "kernel/kernel.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace fusevec::kernel {
 
@@ -86,6 +87,15 @@ std::vector<FaultValue> Kernel::input_faults() const {
     return segments->fault ? std::vector{segments->fault} : std::vector<FaultValue>{};
   }
   return looks_back() ? early.faults : main.faults;
+}
+
+int Kernel::row_bytes(const std::vector<std::size_t>& family) const {
+  int bytes = 0;
+  for (const std::size_t k : family) {
+    const int own = graph::size_of(main.scatters[k].bin_type);
+    bytes = (bytes + own - 1) / own * own + own;
+  }
+  return bytes <= 64 ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(bytes))) : (bytes + 63) / 64 * 64;
 }
 
 int Kernel::bytes_of(const Monoid& monoid) const {

@@ -279,14 +279,16 @@ struct Geometry {
   int tile_bytes = 0;            ///< Of shared memory.
   int bin_budget = 0;            ///< The bytes that private bins may take.
   int bin_copy_bytes = 0;        ///< Up to which bins that threads would contend for are copied.
+  bool defers_faults = false;  ///< An element only flags a fault, which is reported after its tile or block.
   // On a GPU:
   int blocks_to_split_ahead = 0;   ///< From which on a launch of its own finds the splits.
-  bool defers_faults = false;      ///< An element only flags a fault, which is reported after its tile.
   bool holds_late_faults = false;  ///< One that follows a scan waits in registers until the tile ends.
   bool never_spills = false;       ///< It takes the registers that it needs, though fewer threads then fit.
   // On the CPU:
-  int lanes = 1;  ///< The packs of one block, which a reduction keeps totals for.
-  bool scans_in_lanes = false;
+  int lanes = 1;                ///< The packs of one block, which a reduction keeps totals for.
+  int scan_lane_bytes = 0;      ///< Of each field of a state that is scanned in vectors, or zero.
+  int streamed_bytes = 0;       ///< That an element moves, if results may go past the cache.
+  bool takes_several = false;   ///< A worker may take several chunks at once.
   bool lock_step = false;       ///< The elements of a pack go through their loops together.
   bool defers_effects = false;  ///< Scatters and reports wait for the end of their block.
 
@@ -324,6 +326,8 @@ struct Kernel {
   bool takes_turns() const;
   /// The scatters that take turns, in families that write to the same places.
   std::vector<std::vector<std::size_t>> tallies() const;
+  /// The size of one value for each scatter of such a family. No line of the cache parts a row that fits one.
+  int row_bytes(const std::vector<std::size_t>& family) const;
   /// Whether each tile waits for the total of those before it.
   bool looks_back() const { return !early.monoid.fields.empty() || !early.filters.empty(); }
   /// The values that the main phase consumes for each element.

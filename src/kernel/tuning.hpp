@@ -85,15 +85,17 @@ struct CpuTuning {
   int lanes = 64;
   int ordered_lanes = 256;
   int lane_operator_work = 6;  ///< Up to which a scan runs its operator in vectors.
+  int work_for_a_byte = 3;     ///< That a core does in the time that memory takes to move one.
   int most_chunks = 4096;
-  int chained_work = 8;  ///< Up to which a plain sum is scanned one by one instead.
   int scan_chunk = 4096;
+  int segment_chunk = 32768;
   int scan_chunk_bytes = 256 * 1024;
   int loop_chunk = 64;
   int lock_step_width = 32;
   int turn_chunk = 4096;  ///< For scatters that take turns.
   int search_span = 512;
   int merge_run = 16;
+  int merge_ways = 4;
   int bin_bytes = 256 * 1024;
   int bin_copy_bytes = 16384;
 };

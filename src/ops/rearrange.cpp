@@ -27,6 +27,16 @@ void check_slice(std::optional<Index> begin, std::optional<Index> end, const Len
                   length.device ? "at most " : "", length.bound));
 }
 
+/// The elements of a slice whose ends only a kernel can check.
+Ref checked_count(const Ref& begin, const Ref& end, Index step, const Length& length) {
+  const Ref n = length_value(length);
+  const Ref count =
+      step == 1 ? end - begin : (end - begin + integer_argument(step - 1)) / integer_argument(step);
+  // The inner check counts only where the outer passes, and its limit is then a length.
+  return guarded(guarded(count, in_closed_range(begin, end), begin, end, FaultKind::SliceBegin),
+                 in_closed_range(end, n), end, n, FaultKind::SliceEnd);
+}
+
 }  // namespace
 
 Fields gather(Fields x, Ref indices) {
@@ -52,15 +62,11 @@ Fields slice(Fields x, Ref begin, Ref end, Index step) {
   const std::optional<Index> last = host_integer(end);
   check_slice(first, last, length);
 
-  const Ref n = length_value(length);
-  const Ref end_ok = in_closed_range(end, n);
-  const Ref begin_ok = in_closed_range(begin, end);
-  Ref count = step == 1 ? end - begin : (end - begin + integer_argument(step - 1)) / integer_argument(step);
-  // The inner check counts only where the outer passes, and its limit is then a length.
-  count = guarded(guarded(count, begin_ok, begin, end, FaultKind::SliceBegin), end_ok, end, n,
-                  FaultKind::SliceEnd);
   const Index most = (last.value_or(length.bound) - first.value_or(0) + step - 1) / step;
-  const Length size = bounded_length(count, most, length.inherited && !last);
+  const Length size =
+      first && last && !length.device
+          ? Length{.bound = most}
+          : bounded_length(checked_count(begin, end, step, length), most, length.inherited && !last);
 
   const Ref stride = step == 1 ? integer_literal(1) : integer_argument(step);
   const auto cut = [&](Ref field) {

@@ -3,6 +3,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "codegen/prelude.hpp"
 #include "codegen/text_function.hpp"
 #include "skeletons/skeleton.hpp"
 #include "support/parallel.hpp"
@@ -92,9 +93,9 @@ void CachedPlan::compile() const {
       const plan::Step& step = plan_.steps[number];
       const kernel::Kernel* kernel = step.kernel();
       if (kernel == nullptr) return;
-      kernels_[number] =
-          options_.device->load({skeletons::generate(*kernel), plan_.target.language, options_.fast_math,
-                                 step.name, kernel->has(kernel::Code::Call)});
+      kernels_[number] = options_.device->load(
+          {skeletons::generate(*kernel), plan_.target.language, options_.fast_math, step.name,
+           kernel->has(kernel::Code::Call), codegen::calls_libraries(*kernel)});
     });
   } catch (const CompileError& error) {
     std::vector<const graph::TextFunction*> functions;

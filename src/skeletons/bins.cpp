@@ -22,12 +22,11 @@ void place_tallies(Grid& grid, const Kernel& kernel, const Sizes& sizes) {
   const Index chunk = kernel.geometry.tile();
   for (const std::vector<std::size_t>& family : kernel.tallies()) {
     const Scatter& first = kernel.main.scatters[family.front()];
-    const Index count = sizes.bound(first.domain), most_row_bytes = 8 * std::ssize(family);
+    const Index count = sizes.bound(first.domain), row_bytes = kernel.row_bytes(family);
     Grid::Bins& bins = grid.bins[family.front()];
     bins = {count <= chunk ? static_cast<int>(count) : 0,
             count <= chunk / 32 ? most_copies(kernel, first) : 1, grid.bin_bytes};
-    const Index bytes =
-        bins.count != 0 ? count * bins.copies * most_row_bytes : (chunk + 1) * (8 + most_row_bytes);
+    const Index bytes = bins.count != 0 ? count * bins.copies * row_bytes : (chunk + 8) * (8 + row_bytes);
     grid.bin_bytes += static_cast<int>(round_up(bytes, 64));
   }
 }

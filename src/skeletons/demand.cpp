@@ -57,6 +57,74 @@ bool can_run_in_lock_step(const Kernel& kernel) {
   });
 }
 
+/// The size of the lanes that each field takes in a vector, if that is 4 for all or 8 for all. Else zero.
+int common_lane_bytes(const Kernel& kernel, const Monoid& monoid) {
+  std::set<int> sizes;
+  for (const Monoid::Field& field : monoid.fields) {
+    const Type type = kernel[field.item].type;
+    sizes.insert(type == Type::Bool ? 4 : graph::is_complex(type) ? 0 : graph::size_of(type));
+  }
+  return sizes.size() == 1 && *sizes.begin() >= 4 ? *sizes.begin() : 0;
+}
+
+/// What an element moves, if the CPU may send its results past the cache. Else zero.
+int streamed_bytes(const Kernel& kernel, const Demand& demand) {
+  constexpr int most_stored_bytes = 64;
+  int stored = demand.stored_bytes;
+  for (const Filter& filter : kernel.early.filters) {
+    for (const Store& store : filter.stores) stored += graph::size_of(kernel[store.value].type);
+  }
+  // The stores come in bursts, which hold up a kernel that is not waiting for memory anyway.
+  const int moved = demand.loaded_bytes + stored;
+  const bool waits_for_memory = !demand.loops && demand.work <= tuning_cpu.work_for_a_byte * moved;
+  return kernel.domain && stored != 0 && stored <= most_stored_bytes && waits_for_memory ? moved : 0;
+}
+
+Geometry scan_on_gpu(const Kernel& kernel, const Demand& demand) {
+  const Tuning tuning = tuning_for(kernel.target);
+  Geometry shape{kernel.state().fields.empty() || demand.loops ? tuning.filter_threads : tuning.scan_threads,
+                 width_of(kernel, demand)};
+  const auto packs = [&] {
+    return fitting(tuning.scan_tile_bytes, shape.threads * shape.width * demand.tile_bytes,
+                   tuning.scan_packs);
+  };
+  // Wide state needs more registers than a thread of a large block can have.
+  if (kernel.bytes_of(kernel.state()) + kernel.bytes_of(kernel.total()) > 32)
+    shape.threads = std::min(shape.threads, 128);
+  while (shape.threads > 32 && packs() < std::min(4, tuning.scan_packs)) shape.threads /= 2;
+  shape.width = fitting(tuning.scan_tile_bytes, shape.threads * demand.tile_bytes, shape.width);
+  shape.packs = packs();
+  shape.tile_bytes = static_cast<int>(shape.tile()) * demand.tile_bytes;
+
+  // A state of several fields takes the registers that more loads would.
+  const bool wide = kernel.state().fields.size() > 1;
+  const int budget = tuning.scan_bytes_in_flight / (wide ? 2 : 1);
+  const auto in_flight = [&](int bytes, int most) {
+    return std::min(fitting(budget, shape.width * bytes, most),
+                    fitting(unrolled_work / 2, shape.width * demand.work, shape.packs));
+  };
+  const int early = bytes_loaded_for(kernel, kernel.early_results());
+  const int late = bytes_loaded_for(kernel, kernel.element_results(), kernel.early.kept);
+  shape.packs_in_flight = in_flight(early, early != 0 && shape.width * early < 16 ? 8 : 4);
+  shape.late_packs_in_flight = in_flight(late, wide ? 1 : 2);
+  shape.holds_late_faults = !kernel.main.faults.empty();
+  return shape;
+}
+
+Geometry scan_on_cpu(const Kernel& kernel, const Demand& demand) {
+  const CpuTuning& tuning = tuning_cpu;
+  const int state_bytes = kernel.bytes_of(kernel.state());
+  Geometry shape{.packs = fitting(tuning.scan_chunk_bytes, demand.tile_bytes + state_bytes,
+                                  demand.loops ? tuning.smallest_chunk : tuning.scan_chunk)};
+  if (kernel.searches.size() > 2) shape.packs = std::min(shape.packs, tuning.search_span);
+  shape.tile_bytes = shape.packs * demand.tile_bytes;
+  const int lane_bytes = common_lane_bytes(kernel, kernel.state());
+  if (kernel.early.filters.empty() && kernel.has_harmless_operators() && state_bytes <= 16 &&
+      demand.operator_work <= tuning.lane_operator_work && shape.packs >= tuning.smallest_chunk)
+    shape.scan_lane_bytes = lane_bytes;
+  return shape;
+}
+
 }  // namespace
 
 Demand::Demand(const Kernel& kernel) {
@@ -127,53 +195,8 @@ int packs_in_flight(int width, int bytes_in_flight, const Demand& demand) {
                    fitting(pack_bytes, width * (loaded + demand.stored_bytes), 4)});
 }
 
-Geometry scan_on_gpu(const Kernel& kernel, const Demand& demand) {
-  const Tuning tuning = tuning_for(kernel.target);
-  Geometry shape{kernel.state().fields.empty() || demand.loops ? tuning.filter_threads : tuning.scan_threads,
-                 width_of(kernel, demand)};
-  const auto packs = [&] {
-    return fitting(tuning.scan_tile_bytes, shape.threads * shape.width * demand.tile_bytes,
-                   tuning.scan_packs);
-  };
-  // Wide state needs more registers than a thread of a large block can have.
-  if (kernel.bytes_of(kernel.state()) + kernel.bytes_of(kernel.total()) > 32)
-    shape.threads = std::min(shape.threads, 128);
-  while (shape.threads > 32 && packs() < std::min(4, tuning.scan_packs)) shape.threads /= 2;
-  shape.width = fitting(tuning.scan_tile_bytes, shape.threads * demand.tile_bytes, shape.width);
-  shape.packs = packs();
-  shape.tile_bytes = static_cast<int>(shape.tile()) * demand.tile_bytes;
-
-  // A state of several fields takes the registers that more loads would.
-  const bool wide = kernel.state().fields.size() > 1;
-  const int budget = tuning.scan_bytes_in_flight / (wide ? 2 : 1);
-  const auto in_flight = [&](int bytes, int most) {
-    return std::min(fitting(budget, shape.width * bytes, most),
-                    fitting(unrolled_work / 2, shape.width * demand.work, shape.packs));
-  };
-  const int early = bytes_loaded_for(kernel, kernel.early_results());
-  const int late = bytes_loaded_for(kernel, kernel.element_results(), kernel.early.kept);
-  shape.packs_in_flight = in_flight(early, early != 0 && shape.width * early < 16 ? 8 : 4);
-  shape.late_packs_in_flight = in_flight(late, wide ? 1 : 2);
-  shape.holds_late_faults = !kernel.main.faults.empty();
-  return shape;
-}
-
-Geometry chained_chunks(const Kernel& kernel, const Demand& demand) {
-  const CpuTuning& tuning = tuning_cpu;
-  const int state_bytes = kernel.bytes_of(kernel.state());
-  Geometry shape{.packs = fitting(tuning.scan_chunk_bytes, demand.tile_bytes + state_bytes,
-                                  demand.loops ? tuning.smallest_chunk : tuning.scan_chunk)};
-  if (kernel.searches.size() > 2) shape.packs = std::min(shape.packs, tuning.search_span);
-  shape.tile_bytes = shape.packs * demand.tile_bytes;
-  // Vectors gain little on wide numbers, and a chain of integers takes a cycle a step.
-  const auto& fields = kernel.state().fields;
-  const bool is_short_chain = fields.size() == 1 && demand.operator_work <= 1 &&
-                              demand.work <= tuning.chained_work &&
-                              (state_bytes == 8 || graph::is_integer(kernel[fields.front().item].type));
-  shape.scans_in_lanes = !is_short_chain && kernel.early.filters.empty() && kernel.has_harmless_operators() &&
-                         state_bytes <= 16 && demand.operator_work <= tuning.lane_operator_work &&
-                         shape.packs >= tuning.smallest_chunk;
-  return shape;
+Geometry scan_geometry(const Kernel& kernel, const Demand& demand) {
+  return kernel.target.is_cpu() ? scan_on_cpu(kernel, demand) : scan_on_gpu(kernel, demand);
 }
 
 Geometry independent_chunks(const Kernel& kernel, const Demand& demand) {
@@ -190,17 +213,23 @@ Geometry independent_chunks(const Kernel& kernel, const Demand& demand) {
 }
 
 void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
+  // That would run a loop or a user's function twice.
+  const bool can_find_faults_again = kernel.lines() == nullptr && !kernel.input_faults().empty() &&
+                                     !kernel.has(Code::Loop) && !kernel.has(Code::Call);
   if (kernel.target.is_cpu()) {
     geometry.most_blocks = tuning_cpu.most_chunks;
     geometry.lanes = kernel.total().commutes ? tuning_cpu.lanes : tuning_cpu.ordered_lanes;
     geometry.defers_effects =
         kernel.lines() == nullptr && geometry.width == 1 && !demand.loops && has_effects(kernel);
+    geometry.streamed_bytes = geometry.lock_step ? 0 : streamed_bytes(kernel, demand);
+    geometry.takes_several = !demand.loops && !kernel.takes_turns();
+    // A store might overwrite the inputs that a fault is found again from.
+    geometry.defers_faults = can_find_faults_again && geometry.defers_effects && !kernel.looks_back() &&
+                             kernel.main.stores.empty();
   } else {
     geometry.blocks_to_split_ahead =
         tuning_for(kernel.target).blocks_to_split_ahead * kernel.target.multiprocessors;
-    // Finding a fault again would run a loop or a user's function twice.
-    geometry.defers_faults = kernel.lines() == nullptr && !kernel.input_faults().empty() &&
-                             !kernel.has(Code::Loop) && !kernel.has(Code::Call);
+    geometry.defers_faults = can_find_faults_again;
   }
   kernel.geometry = geometry;
   fit_bins(kernel);

@@ -43,10 +43,9 @@ int width_of(const Kernel& kernel, const Demand& demand);
 /// How many packs a thread of a GPU loads before it computes the first.
 int packs_in_flight(int width, int bytes_in_flight, const Demand& demand);
 
-/// The geometry of a kernel that scans on a GPU, with a strip of shared memory for each warp.
-Geometry scan_on_gpu(const Kernel& kernel, const Demand& demand);
-/// That of a kernel on the CPU whose chunks hand on a total, and of one whose chunks are independent.
-Geometry chained_chunks(const Kernel& kernel, const Demand& demand);
+/// The geometry of a kernel that scans. On a GPU each warp has a strip of shared memory.
+Geometry scan_geometry(const Kernel& kernel, const Demand& demand);
+/// That of a kernel on the CPU whose chunks need nothing of each other.
 Geometry independent_chunks(const Kernel& kernel, const Demand& demand);
 
 /// Sets the kernel's geometry, with what follows from it for every skeleton.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "codegen/arguments.hpp"
+#include "codegen/draws.hpp"
 #include "codegen/prelude.hpp"
 #include "codegen/text_function.hpp"
 #include "skeletons/skeleton.hpp"
@@ -15,6 +16,12 @@ using fmt::format;
 // clang-format off
 constexpr std::string_view packs =
 #include "embedded/skeletons/shared/packs.cuh.inc"
+, workers =
+#include "embedded/codegen/prelude/workers.cuh.inc"
+, cpu_memory =
+#include "embedded/skeletons/shared/cpu_memory.cuh.inc"
+, cpu_draws =
+#include "embedded/skeletons/shared/cpu_draws.cuh.inc"
 , circular =
 #include "embedded/codegen/prelude/circular.cuh.inc"
 , scatter =
@@ -83,7 +90,10 @@ void fusevec_kernel(const fv::Arguments* arguments, const fv::Host* host) {{
 std::string generate(const Kernel& kernel) {
   const bool on_cpu = kernel.target.is_cpu();
   std::string text = (on_cpu ? cpu_switches(kernel) : "") + codegen::prelude();
+  if (codegen::calls_libraries(kernel)) text += codegen::math_library();
   text += packs;
+  if (on_cpu) text.append(workers).append(cpu_memory);
+  if (codegen::draws_ahead(kernel)) text += cpu_draws;
   if (!on_cpu && (kernel.has(Op::Sin) || kernel.has(Op::Cos) || kernel.has(Op::Tan))) text += circular;
   const Sources& sources = on_cpu ? kernel.skeleton->cpu : kernel.skeleton->cuda;
   for (const std::string_view part : sources.parts) text += part;

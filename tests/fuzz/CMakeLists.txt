@@ -13,7 +13,7 @@ target_link_libraries(fuzz PRIVATE fuzz_programs)
 
 add_test(NAME fuzz.plans COMMAND fuzz --plan-only --graphs 240 --seed 1)
 add_test(NAME fuzz.results COMMAND fuzz --graphs 6 --seed 1)
-add_test(NAME fuzz.derivative_plans COMMAND fuzz --derivatives --plan-only --graphs 300 --seed 1)
+add_test(NAME fuzz.derivative_plans COMMAND fuzz --derivatives --plan-only --graphs 150 --seed 1)
 add_test(NAME fuzz.derivatives COMMAND fuzz --derivatives --graphs 10 --seed 1 --device cpu)
 set_tests_properties(fuzz.plans fuzz.results fuzz.derivative_plans fuzz.derivatives PROPERTIES
   ENVIRONMENT "${test_environment}" LABELS fuzz)

@@ -162,6 +162,9 @@ FV_INLINE i64 quotient(i64 a, i64 divisor, u64 reciprocal, int shift) {
   return i64((a < 0) != (divisor < 0) ? 0 - result : result);
 }
 
+constexpr u32 philox_factor_0 = 0xD2511F53U, philox_factor_1 = 0xCD9E8D57U;
+constexpr u32 philox_step_0 = 0x9E3779B9U, philox_step_1 = 0xBB67AE85U;
+
 struct PhiloxBlock {
   u64 low, high;
 };
@@ -187,13 +190,13 @@ FV_INLINE PhiloxBlock philox(u64 counter_low, u64 counter_high, u64 key) {
 #pragma GCC unroll 10
 #endif
   for (int round = 0; round < 10; ++round) {
-    const u64 first = multiply_wide(c0, 0xD2511F53U), second = multiply_wide(c2, 0xCD9E8D57U);
+    const u64 first = multiply_wide(c0, philox_factor_0), second = multiply_wide(c2, philox_factor_1);
     c0 = u32(second >> 32) ^ c1 ^ k0;
     c1 = u32(second);
     c2 = u32(first >> 32) ^ c3 ^ k1;
     c3 = u32(first);
-    k0 += 0x9E3779B9U;
-    k1 += 0xBB67AE85U;
+    k0 += philox_step_0;
+    k1 += philox_step_1;
   }
   return {c0 | u64(c1) << 32, c2 | u64(c3) << 32};
 }
@@ -202,8 +205,15 @@ FV_INLINE PhiloxBlock philox(u64 counter_low, u64 counter_high, u64 key) {
 
 FV_INLINE u32 bits_of(f32 a) { return bit_cast<u32>(a); }
 FV_INLINE u64 bits_of(f64 a) { return bit_cast<u64>(a); }
-FV_INLINE bool sign_bit(f32 a) { return bit_cast<i32>(a) < 0; }
-FV_INLINE bool sign_bit(f64 a) { return bit_cast<i64>(a) < 0; }
+FV_INLINE i32 signed_bits_of(f32 a) { return bit_cast<i32>(a); }
+FV_INLINE i64 signed_bits_of(f64 a) { return bit_cast<i64>(a); }
+FV_INLINE bool sign_bit(f32 a) { return signed_bits_of(a) < 0; }
+FV_INLINE bool sign_bit(f64 a) { return signed_bits_of(a) < 0; }
+#ifdef __CUDA_ARCH__
+FV_INLINE f32 magnitude(f32 a) { return fabsf(a); }
+#else
+FV_INLINE f32 magnitude(f32 a) { return __builtin_fabsf(a); }
+#endif
 FV_INLINE bool is_infinite(f32 a) { return bits_of(a) << 1 == 0xFF000000U; }
 FV_INLINE bool is_infinite(f64 a) { return bits_of(a) << 1 == 0xFFE0000000000000ULL; }
 FV_INLINE bool is_finite(f32 a) { return bits_of(a) << 1 < 0xFF000000U; }
@@ -291,6 +301,21 @@ FV_INLINE f32 round_to_odd(f64 a) {
   return f64(nearest) == a ? nearest : bit_cast<f32>((bits_of(nearest) - too_large) | 1);
 }
 
+// It clamps the bits, since g++ makes choices among floats into long chains of blends.
+template <class To, class From>
+FV_INLINE To saturate(From a) {
+  using Bits = decltype(bits_of(a));
+  using Signed = decltype(signed_bits_of(a));
+  constexpr u64 all = highest<To>;
+  constexpr From most = From(all - (all >> (sizeof(From) == 4 ? 24 : 53)));
+  Bits bits = smaller(signed_bits_of(a), signed_bits_of(most));
+  if constexpr (is_signed<To>) bits = smaller(bits, bits_of(From(lowest<To>)));
+  // Fractions go to zero with NaN, because g++ 12 turns a cast there and back into trunc, which keeps -0.
+  const From size = is_signed<To> ? bit_cast<From>(bits_of(a) & highest<Signed>) : a;
+  const To inside = To(bit_cast<From>(bits & -Bits(size >= 1)));
+  return To(inside | (To(-To(a > most)) & highest<To>));
+}
+
 template <class To, class From>
 FV_INLINE To convert(From a) {
   if constexpr (same_type<To, From>) {
@@ -306,12 +331,9 @@ FV_INLINE To convert(From a) {
   } else {
 #ifdef __CUDA_ARCH__
     if constexpr (same_type<From, f32> && same_type<To, i32>) return __float2int_rz(a);
+    if constexpr (same_type<From, f64> && same_type<To, i32>) return a == a ? __double2int_rz(a) : 0;
 #endif
-    const bool high = a >= From(highest<To>), low = a <= From(lowest<To>);
-    // Fractions go to zero with NaN, because g++ 12 turns a cast there and back into trunc, which keeps -0.
-    const bool whole = (a >= 1) | (a <= -1);
-    const To inside = To(high | low | !whole ? From(0) : a);
-    return high ? highest<To> : low ? lowest<To> : inside;
+    return saturate<To>(a);
   }
 }
 

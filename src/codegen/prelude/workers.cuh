@@ -7,27 +7,13 @@ struct Host {
   void (*run_workers)(int count, void (*work)(void* context), void* context);
   void (*yield)();
   int threads;
+  i64 cache_bytes;
 };
 
 struct alignas(64) Counter {
   i64 value = 0;
 
   FV_INLINE i64 take() { return __atomic_fetch_add(&value, 1, __ATOMIC_RELAXED); }
-
-  // Calls `work(chunk)` for this worker's share. It takes long runs first, whose memory the processor
-  // foresees, and shorter ones towards the end, so that all finish together.
-  template <class Work>
-  FV_INLINE void take_runs(i64 chunks, const Host& host, Work work) {
-    for (i64 chunk = 0, end = 0;; ++chunk) {
-      if (chunk == end) {
-        const i64 run =
-            larger<i64>(1, (chunks - __atomic_load_n(&value, __ATOMIC_RELAXED)) / (2 * host.threads));
-        chunk = __atomic_fetch_add(&value, run, __ATOMIC_RELAXED), end = chunk + run;
-      }
-      if (chunk >= chunks) return;
-      work(chunk);
-    }
-  }
 
   // Chunks take turns in order. The one before is running, since it was taken first, so the wait is short.
   FV_INLINE void await(i64 chunk, const Host& host) {
@@ -38,6 +24,25 @@ struct alignas(64) Counter {
   FV_INLINE void hand_on(i64 chunk) { __atomic_store_n(&value, chunk + 1, __ATOMIC_RELEASE); }
 };
 
+// A worker's chunks. It takes many at once at first, whose memory the processor foresees, and fewer towards
+// the end, so that all finish together.
+struct Share {
+  Counter& counter;
+  i64 chunks, threads;
+  bool several = true;
+  i64 chunk = 0, end = 0;
+
+  // Negative when none is left.
+  FV_INLINE i64 take() {
+    if (chunk == end) {
+      const i64 left = chunks - __atomic_load_n(&counter.value, __ATOMIC_RELAXED);
+      const i64 count = several ? larger<i64>(1, left / (2 * threads)) : 1;
+      chunk = __atomic_fetch_add(&counter.value, count, __ATOMIC_RELAXED), end = chunk + count;
+    }
+    return chunk < chunks ? chunk++ : -1;
+  }
+};
+
 struct Turns {
   Counter now, tickets;
 };
@@ -46,7 +51,13 @@ template <class Work>
 FV_INLINE void run_workers(const Host& host, i64 chunks, Work work) {
   host.run_workers(
       int(larger<i64>(1, smaller<i64>(host.threads, chunks))),
-      [](void* context) { (*static_cast<Work*>(context))(); }, &work);
+      [](void* context) {
+        (*static_cast<Work*>(context))();
+#ifdef __SSE2__
+        __builtin_ia32_sfence();  // nothing else orders the stores that go past the cache
+#endif
+      },
+      &work);
 }
 
 }  // namespace fv

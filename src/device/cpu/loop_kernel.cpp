@@ -3,7 +3,9 @@
 #include "device/cpu/loop_kernel.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csetjmp>
 #include <thread>
@@ -67,9 +69,16 @@ void yield() {
 
 }  // namespace
 
+std::atomic<Index>& cache_bytes() {
+  // The C library does not know every processor's.
+  static std::atomic<Index> bytes{std::max<Index>(::sysconf(_SC_LEVEL3_CACHE_SIZE), 16 << 20)};
+  return bytes;
+}
+
 LoopKernel::LoopKernel(const Source& source)
     : code_(jit::compile_for_host(source.text,
                                   {.fast_math = source.fast_math,
+                                   .links_libraries = source.calls_libraries,
                                    .on_bad_division = source.has_user_text ? on_bad_division : nullptr},
                                   source.name)),
       entry_(reinterpret_cast<EntryPoint>(code_->symbol("fusevec_kernel"))) {
@@ -77,7 +86,7 @@ LoopKernel::LoopKernel(const Source& source)
 }
 
 void LoopKernel::run(const Launch& launch) const {
-  const Host host{run_workers, yield, support::thread_count()};
+  const Host host{run_workers, yield, support::thread_count(), cache_bytes()};
   Failure failure;
   enter_kernel(failure, [&] { entry_(launch.arguments.data(), &host); });
   if (!failure.happened) return;

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "device/work.hpp"
 #include "jit/shared_object.hpp"
 
 namespace fusevec::device::cpu {
+
+/// A kernel that moves more than this sends its results past the cache. Tests lower it.
+std::atomic<Index>& cache_bytes();
 
 /// Source in the CPU's language, compiled.
 class LoopKernel final : public Executable {

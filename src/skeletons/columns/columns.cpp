@@ -56,13 +56,12 @@ void write_down_columns(codegen::Writer& writer) {
 
 }  // namespace
 
-extern const Skeleton columns_skeleton{
-    "columns",
-    goes_down_columns,
-    fit_columns,
-    columns_grid,
-    write_down_columns,
-    {{shared::lines, columns_cuda}, "run_columns"},
-    {{shared::workers, shared::cpu_packs, shared::lines, columns_cpu}, "run_columns"}};
+extern const Skeleton columns_skeleton{"columns",
+                                       goes_down_columns,
+                                       fit_columns,
+                                       columns_grid,
+                                       write_down_columns,
+                                       {{shared::lines, columns_cuda}, "run_columns"},
+                                       {{shared::cpu_packs, shared::lines, columns_cpu}, "run_columns"}};
 
 }  // namespace fusevec::skeletons

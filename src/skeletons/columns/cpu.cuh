@@ -69,14 +69,15 @@ FV_INLINE void run_columns(const Arguments& arguments, const Host& host) {
 
   run_workers(host, chunks, [&] {
     Fused fused(arguments, nullptr);
-    next_chunk.take_runs(chunks, host, [&](i64 chunk) FV_LAMBDA {
+    Share share{next_chunk, chunks, host.threads};
+    for (i64 chunk; (chunk = share.take()) >= 0;) {
       for (i64 task = chunk * chunk_size; task < smaller((chunk + 1) * chunk_size, tasks); ++task) {
         const i64 piece = task / strips, column = task % strips * strip, outer = piece / pieces;
         const i64 number = outer * height + piece % pieces * column_piece;
         fold_strip<Fused, widest>(fused, number, smaller(number + column_piece, (outer + 1) * height), column,
                                   smaller<i64>(strip, period - column), piece * period + column);
       }
-    });
+    }
   });
 }
 

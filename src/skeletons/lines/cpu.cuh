@@ -177,7 +177,10 @@ struct Batch {
           for_lanes(smaller<i64>(Fused::lanes, end - j),
                     [&](i64 k) FV_LAMBDA { feed(inside, lane, j + k, k); });
       } else {
-        for_lanes(end - begin, [&](i64 k) FV_LAMBDA { feed(inside, lane, begin + k, 0); });
+        const i64 start = position(lane, 0);
+        in_stages(fused, start + begin, start + end, [&](i64 from, i64 to) FV_LAMBDA {
+          for_lanes(to - from, [&](i64 k) FV_LAMBDA { feed(inside, lane, from - start + k, 0); });
+        });
       }
     };
     if constexpr (Fused::across_lines) {
@@ -227,10 +230,13 @@ FV_INLINE void run_lines(const Arguments& arguments, const Host& host) {
 
   run_workers(host, chunks, [&] {
     Fused fused(arguments, nullptr);
+    // Short lines would leave too few whole lines of the cache.
+    if (!Fused::across_lines && !Fused::reduces && period >= 256) fused.choose_stores(host);
     typename Fused::Line line;
     auto& kept = *reinterpret_cast<typename Fused::Kept*>(arguments.services.scratch +
                                                           next_worker.take() * Fused::kept_bytes);
-    next_chunk.take_runs(chunks, host, [&](i64 chunk) FV_LAMBDA {
+    Share share{next_chunk, chunks, host.threads};
+    for (i64 chunk; (chunk = share.take()) >= 0;) {
       typename Batch<Fused>::Totals totals;
       for (int lane = 0; lane < Fused::lanes; ++lane) totals.set(lane, fused.no_total());
       const i64 end = smaller((chunk + 1) * chunk_size, places);
@@ -248,7 +254,7 @@ FV_INLINE void run_lines(const Arguments& arguments, const Host& host) {
         batch.run(number, totals);
       }
       if constexpr (Fused::reduces) partials[chunk] = fold_lanes(fused, totals, Fused::lanes);
-    });
+    }
   });
   leader.finish(fold_partials(leader, partials, chunks), {});
 }

@@ -133,6 +133,6 @@ extern const Skeleton lines_skeleton{
     lines_grid,
     write_by_lines,
     {{shared::cuda_warp, shared::cuda_fold, shared::lines, lines_cuda}, "run_lines"},
-    {{shared::workers, shared::cpu_packs, shared::lines, lines_cpu}, "run_lines"}};
+    {{shared::cpu_packs, shared::lines, lines_cpu}, "run_lines"}};
 
 }  // namespace fusevec::skeletons

@@ -35,6 +35,6 @@ extern const Skeleton map_skeleton{"map",
                                    map_grid,
                                    codegen::write_one_phase,
                                    {{shared::cuda_map}, "run_map"},
-                                   {{shared::workers, shared::cpu_packs, shared::cpu_reduce}, "run_reduce"}};
+                                   {{shared::cpu_packs, shared::cpu_reduce}, "run_reduce"}};
 
 }  // namespace fusevec::skeletons

@@ -6,21 +6,61 @@
 
 namespace fv {
 
-// Puts the merged items from `begin` to `end`. `first`, `second` and `put` go by position.
-template <class Fused, class First, class Second, class Put, class I>
-FV_INLINE void merge_range(Fused& fused, First first, I first_count, Second second, I second_count, I begin,
-                           I end, Put put) {
-  I i = merge_split(fused, first, first_count, second, second_count, begin);
-  I j = begin - i, at = begin;
-  for (; at < end && i < first_count && j < second_count; ++at) {
-    auto a = first(i), b = second(j);
-    const bool second_leads = fused.less(b, a);
-    put(at, second_leads ? b : a);
-    i += !second_leads;
-    j += second_leads;
+// What is left of one piece of a merge: the positions of its two sequences, and of its results.
+struct Way {
+  i64 i, i_end, j, j_end, at, end;
+
+  // That need no test of an end.
+  FV_INLINE i64 safe_steps() const { return smaller(end - at, smaller(i_end - i, j_end - j)); }
+};
+
+// From `begin` to `end`, or to the end of its pair.
+template <class Fused>
+FV_INLINE Way way_from(Fused& fused, i64 begin, i64 end) {
+  const MergePair pair = pair_at(fused, begin);
+  const i64 from_first = merge_split(
+      fused, [&](i64 i) FV_LAMBDA { return fused.first(pair.start + i); }, pair.first_count,
+      [&](i64 i) FV_LAMBDA { return fused.second(pair.second_start + i); }, pair.second_count,
+      begin - pair.start);
+  return {pair.start + from_first,
+          pair.start + pair.first_count,
+          pair.second_start + begin - pair.start - from_first,
+          pair.second_start + pair.second_count,
+          begin,
+          smaller(pair.start + pair.first_count + pair.second_count, end)};
+}
+
+template <class Fused>
+FV_INLINE void merge_one(Fused& fused, i64& i, i64& j, i64 at) {
+  auto a = fused.first(i), b = fused.second(j);
+  const bool second_leads = fused.less(b, a);
+  fused.put(at, second_leads ? b : a);
+  i += !second_leads;
+  j += second_leads;
+}
+
+// Each step of a merge waits for the one before, so several go side by side until one is near its end.
+template <class Fused>
+FV_INLINE void merge_together(Fused& fused, Way (&ways)[Fused::ways]) {
+  for (;;) {
+    i64 steps = highest<i64>, i[Fused::ways], j[Fused::ways];
+    unrolled<Fused::ways>([&](int k) FV_LAMBDA {
+      steps = smaller(steps, ways[k].safe_steps());
+      i[k] = ways[k].i, j[k] = ways[k].j;
+    });
+    if (steps < 2) return;
+    for (i64 step = 0; step < steps; ++step)
+      unrolled<Fused::ways>([&](int k) FV_LAMBDA { merge_one(fused, i[k], j[k], ways[k].at + step); });
+    unrolled<Fused::ways>([&](int k) FV_LAMBDA { ways[k].i = i[k], ways[k].j = j[k], ways[k].at += steps; });
   }
-  for (; at < end && i < first_count; ++at) put(at, first(i++));
-  for (; at < end; ++at) put(at, second(j++));
+}
+
+template <class Fused>
+FV_INLINE void merge_rest(Fused& fused, Way way) {
+  auto& [i, i_end, j, j_end, at, end] = way;
+  for (; at < end && i < i_end && j < j_end; ++at) merge_one(fused, i, j, at);
+  for (; at < end && i < i_end; ++at) fused.put(at, fused.first(i++));
+  for (; at < end; ++at) fused.put(at, fused.second(j++));
 }
 
 template <class Fused>
@@ -36,7 +76,7 @@ FV_INLINE void insertion_sort(Fused& fused, typename Fused::Item* items, int cou
 template <class Fused, class Arguments>
 FV_INLINE void run_merge(const Arguments& arguments, const Host& host) {
   using Item = typename Fused::Item;
-  constexpr i64 chunk_size = Fused::packs * 512;
+  constexpr i64 chunk_size = Fused::packs * 1024, span = chunk_size / Fused::ways;
   Fused leader(arguments, nullptr);
   leader.finish({}, {});
   const i64 chunks = divide_up(leader.length, chunk_size);
@@ -54,13 +94,13 @@ FV_INLINE void run_merge(const Arguments& arguments, const Host& host) {
           insertion_sort(fused, items, int(end - begin));
           for (i64 i = begin; i < end; ++i) fused.put(i, items[i - begin]);
         } else {
-          const MergePair pair = pair_at(fused, begin);
-          end = smaller(pair.start + pair.first_count + pair.second_count, chunk_end);
-          merge_range(
-              fused, [&](i64 i) FV_LAMBDA { return fused.first(pair.start + i); }, pair.first_count,
-              [&](i64 i) FV_LAMBDA { return fused.second(pair.second_start + i); }, pair.second_count,
-              begin - pair.start, end - pair.start,
-              [&](i64 i, const Item& item) FV_LAMBDA { fused.put(pair.start + i, item); });
+          Way ways[Fused::ways];
+          end = begin;
+#pragma GCC unroll 1
+          for (Way& way : ways) end = (way = way_from(fused, end, smaller(end + span, chunk_end))).end;
+          if constexpr (Fused::ways > 1) merge_together(fused, ways);
+#pragma GCC unroll 1
+          for (const Way& way : ways) merge_rest(fused, way);
         }
       }
     }

@@ -44,6 +44,14 @@ Geometry merge_on_gpu(const Kernel& kernel, const Demand& demand) {
   return shape;
 }
 
+/// A long comparison keeps a core busy by itself.
+int ways_on_cpu(const Kernel& kernel) {
+  constexpr int most_work = 24, most_bytes = 16;
+  const Demand demand(kernel);
+  return demand.loops || demand.work > most_work || item_bytes(kernel) > most_bytes ? 1
+                                                                                    : tuning_cpu.merge_ways;
+}
+
 void fit_merge(Kernel& kernel) {
   kernel.bindings.add({Binding::Source::Splits, Type::I32});
   const Demand demand(kernel);
@@ -79,6 +87,7 @@ void write_merging(Writer& writer) {
   };
 
   writer.constant("sorts", merging.run != none);
+  if (writer.on_cpu()) writer.constant("ways", ways_on_cpu(writer.kernel()));
   writer.record("Item", types);
   writer.function("Item first(i64 i) const", get("{0}"));
   writer.function("Item second(i64 i) const", get("{1}"));
@@ -100,6 +109,6 @@ extern const Skeleton merge_skeleton{
     merge_grid,
     write_merging,
     {{shared::cuda_warp, shared::cuda_splits, merge_common, merge_cuda}, "run_merge"},
-    {{shared::workers, merge_common, merge_cpu}, "run_merge"}};
+    {{merge_common, merge_cpu}, "run_merge"}};
 
 }  // namespace fusevec::skeletons

@@ -1,10 +1,10 @@
 // Maps, reductions and scatters, in chunks that need nothing of each other.
 //
 // Each worker has its own `Fused`, and calls:
-//   clear_bins                 first
+//   clear_bins, choose_stores  first
 //   search                     before each `search_span` elements, if it `searches`
 //   load, element, store       for each pack; with `lock_step`, `whole_pack` for one that is no edge
-//   preload, apply             before and after each block of `lanes` packs
+//   preload, draw; apply       before and after each block of `lanes` packs
 //   take_turns                 after each chunk and at the end, for its `tallies`
 //   flush_pending, flush_bins  last
 // The calling thread then combines the chunks' totals in their order, and calls `finish`.
@@ -53,12 +53,11 @@ FV_INLINE void run_reduce(const Arguments& arguments, const Host& host) {
   run_workers(host, chunks, [&] {
     Fused fused(arguments, Fused::scatters ? bins + next_worker.take() * leader.bin_bytes : nullptr);
     fused.clear_bins();
+    fused.choose_stores(host);
+    Share share{next_chunk, chunks, host.threads, Fused::takes_several};
     for (i64 chunk = 0; chunk >= 0; fused.take_turns(turns, chunk, host)) {
-      chunk = next_chunk.take();
-      if (chunk >= chunks) {
-        chunk = -1;
-        continue;
-      }
+      chunk = share.take();
+      if (chunk < 0) continue;
       const i64 begin = chunk * chunk_size;
       auto total = run_chunk(fused, begin, smaller(begin + chunk_size, fused.length));
       if constexpr (Fused::reduces) partials[chunk] = total;

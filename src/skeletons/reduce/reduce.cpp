@@ -82,6 +82,9 @@ Grid reduce_grid(const Kernel& kernel, const Sizes& sizes) {
   Grid grid{std::min(tiles, most), kernel.geometry.threads};
   if (kernel.target.is_cpu()) {
     place_bins(grid, kernel, sizes, divide_up(length, std::min(tiles, processors)));
+    // A core fetches ahead within a page, and would take another's bins away from it.
+    constexpr int page_bytes = 4096;
+    if (grid.bin_bytes != 0) grid.bin_bytes += page_bytes;
     grid.partial_bytes = (kernel.takes_turns() ? tiles : most) * total_bytes;
     grid.scratch_bytes = processors * grid.bin_bytes;
     return grid;
@@ -105,6 +108,6 @@ extern const Skeleton reduce_skeleton{
     reduce_grid,
     codegen::write_one_phase,
     {{shared::cuda_warp, shared::cuda_map, shared::cuda_fold, reduce_cuda}, "run_reduce"},
-    {{shared::workers, shared::cpu_packs, shared::cpu_reduce}, "run_reduce"}};
+    {{shared::cpu_packs, shared::cpu_reduce}, "run_reduce"}};
 
 }  // namespace fusevec::skeletons

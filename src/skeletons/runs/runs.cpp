@@ -1,4 +1,4 @@
-// Keyed reductions on a GPU. The graph has each as a scan that numbers and totals the runs, and scatters of
+// Keyed reductions. The graph has each as a scan that numbers and totals the runs, and scatters of
 // their heads and tails. A kernel that does nothing else need not scan twice, nor hold every element.
 
 #include <algorithm>
@@ -21,6 +21,8 @@ using fmt::format;
 // clang-format off
 constexpr std::string_view runs_cuda =
 #include "embedded/skeletons/runs/cuda.cuh.inc"
+, runs_cpu =
+#include "embedded/skeletons/runs/cpu.cuh.inc"
 ;
 // clang-format on
 
@@ -55,7 +57,7 @@ bool needs_only_total(const Kernel& kernel, ValueId value) {
 }
 
 bool reduces_runs(const Kernel& kernel) {
-  if (kernel.target.is_cpu() || !only_reduces_runs(kernel)) return false;
+  if (!only_reduces_runs(kernel)) return false;
   const auto is_late = [&](const FaultValue& fault) {
     return kernel[fault.code].depends(OnScan) || kernel[fault.value].depends(OnScan);
   };
@@ -68,8 +70,9 @@ bool reduces_runs(const Kernel& kernel) {
          std::all_of(main.scatters.begin(), main.scatters.end(), is_at_hand);
 }
 
-/// The fields of the state that are held for each run: all but those that count heads.
+/// The fields of the state that a GPU holds for each run: all but those that count heads.
 std::vector<std::size_t> run_fields(const Kernel& kernel) {
+  if (kernel.target.is_cpu()) return {};
   std::vector<std::size_t> fields(kernel.state().fields.size());
   std::iota(fields.begin(), fields.end(), 0);
   for (const std::size_t counter : kernel.state().first_fields) std::erase(fields, counter);
@@ -87,11 +90,26 @@ void fit_runs(Kernel& kernel) {
   for (const Store& key : runs.keys) demand.hold(kernel[key.value].type);
   for (const std::size_t field : run_fields(kernel))
     demand.hold(kernel[kernel.state().fields[field].item].type);
-  adopt(kernel, scan_on_gpu(kernel, demand), demand);
+  adopt(kernel, scan_geometry(kernel, demand), demand);
 }
 
 Grid runs_grid(const Kernel& kernel, const Sizes& sizes) {
   return grid_with_look_back(kernel, sizes.bound(kernel.domain), 0);
+}
+
+/// A GPU holds the total of the run that a head closes, beside the keys that `stash` has lines for.
+void write_closed_runs(Writer& writer, TileMemory& memory, std::vector<std::string> stash) {
+  const Kernel& kernel = writer.kernel();
+  std::vector<std::string> closed_run{"State r{};"};
+  for (const std::size_t field : run_fields(kernel)) {
+    const graph::Type type = writer.type(kernel.state().fields[field].item);
+    const std::string array = memory.next_array(type);
+    stash.push_back(format("{}[place] = closed.field{};", array, field));
+    closed_run.push_back(format("r.field{} = {};", field, from_memory(type, array + "[place]")));
+  }
+  closed_run.emplace_back("return r;");
+  writer.function("void stash(const Keys& keys, int j, const State& closed, int place)", stash);
+  writer.function("State closed_run(int place)", closed_run);
 }
 
 void write_runs(Writer& writer) {
@@ -107,7 +125,7 @@ void write_runs(Writer& writer) {
   enter.compute(kernel.early_results());
   note_input_faults(enter, kernel, "first + j");
   std::string keys;
-  std::vector<std::string> stash, emit_key, closed_run{"State r{};"};
+  std::vector<std::string> stash, emit_key;
   for (const auto& [id, value, mirror] : runs.keys) {
     const int binding = id.number();
     const std::string array = memory.next_array(writer.type(value));
@@ -117,13 +135,6 @@ void write_runs(Writer& writer) {
     emit_key.push_back(format("p{}[run] = {}[place];", binding, array));
   }
   return_items(enter, kernel.state(), "State");
-  for (const std::size_t field : run_fields(kernel)) {
-    const graph::Type type = writer.type(kernel.state().fields[field].item);
-    const std::string array = memory.next_array(type);
-    stash.push_back(format("{}[place] = closed.field{};", array, field));
-    closed_run.push_back(format("r.field{} = {};", field, from_memory(type, array + "[place]")));
-  }
-  closed_run.emplace_back("return r;");
   Body emit_total = writer.body();
   for (const Store& total : runs.totals) {
     emit_total.compute({total.value});
@@ -132,8 +143,11 @@ void write_runs(Writer& writer) {
 
   writer.line(format("struct Keys {{{} }};", keys));
   writer.function("State enter(const Inputs& in, Keys& keys, i64 first, int j)", enter);
-  writer.function("void stash(const Keys& keys, int j, const State& closed, int place)", stash);
-  writer.function("State closed_run(int place)", closed_run);
+  if (writer.on_cpu()) {
+    writer.function("void stash(const Keys& keys, int j, i64 place)", stash);
+  } else {
+    write_closed_runs(writer, memory, std::move(stash));
+  }
   writer.function("void emit_key(int place, i64 run)", emit_key);
   writer.function("void emit_total(const State& after, i64 run)", emit_total);
 }
@@ -148,6 +162,6 @@ extern const Skeleton runs_skeleton{
     write_runs,
     {{shared::cuda_warp, shared::cuda_fold, shared::cuda_look_back, shared::cuda_tiles, runs_cuda},
      "run_runs"},
-    {}};
+    {{shared::cpu_packs, shared::cpu_running, runs_cpu}, "run_runs"}};
 
 }  // namespace fusevec::skeletons

@@ -30,8 +30,7 @@ void fit_scan(Kernel& kernel) {
   search_ahead(kernel);
   split_phases(kernel);
   const Demand demand(kernel);
-  adopt(kernel, kernel.target.is_cpu() ? chained_chunks(kernel, demand) : scan_on_gpu(kernel, demand),
-        demand);
+  adopt(kernel, scan_geometry(kernel, demand), demand);
 }
 
 Grid scan_grid(const Kernel& kernel, const Sizes& sizes) {
@@ -62,12 +61,16 @@ void write_picks(Writer& writer, TileMemory& memory) {
       members += format(" {} field{}[width];", memory_type(writer.type(store.value)), store.binding.number());
       stash.push_back(
           format("if (filter == {}) {}[place] = picks.field{}[j];", k, array, store.binding.number()));
-      emit.push_back(format("if (filter == {}) p{}[rank] = {}[place];", k, store.binding.number(), array));
+      emit.push_back(
+          writer.on_cpu()
+              ? format("if (filter == {}) put_all(streams, {} + rank, {}, count);", k, store.binding, array)
+              : format("if (filter == {}) {}[rank] = {}[place];", k, store.binding, array));
     }
   }
   writer.line(format("struct Picks {{ bool keeps[filters + (filters == 0)][width];{} }};", members));
   writer.function("void stash(int filter, const Picks& picks, int j, int place)", stash);
-  writer.function("void emit(int filter, int place, i64 rank)", emit);
+  writer.function(format("void emit(int filter, int {}, i64 rank)", writer.on_cpu() ? "count" : "place"),
+                  emit);
 }
 
 void write_enter(Writer& writer) {
@@ -146,6 +149,6 @@ extern const Skeleton scan_skeleton{
     write_scan,
     {{shared::cuda_warp, shared::cuda_fold, shared::cuda_look_back, shared::cuda_tiles, scan_cuda},
      "run_scan"},
-    {{shared::workers, shared::cpu_packs, scan_cpu}, "run_scan"}};
+    {{shared::cpu_packs, shared::cpu_running, scan_cpu}, "run_scan"}};
 
 }  // namespace fusevec::skeletons

@@ -3,7 +3,7 @@
 //
 // Each worker has its own `Fused`, whose `length` counts segments, of `item_count` items. It calls:
 //   offset                   for any segment up to `length`, as often as it likes
-//   item                     once for each item, before its turn
+//   item, preload_items      for each item, before its turn
 //   load_late, leave, store  once for each segment, after its turn; `apply` after each block of lanes
 //   flush_pending            last
 // The calling thread then calls `finish`.
@@ -11,19 +11,21 @@
 namespace fv {
 
 template <class Fused>
-FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to) {
+FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to, Ahead ahead) {
   constexpr int lanes = 16;
   typename Fused::State state = fused.no_state();
   if (Fused::state_commutes && to - from >= 2 * lanes) {
-    typename Fused::template States<lanes> totals;
-    for (int lane = 0; lane < lanes; ++lane) totals.set(lane, state);
-    for (; from + lanes <= to; from += lanes) {
-      FV_VECTORISE
-#pragma GCC unroll 1
-      for (int lane = 0; lane < lanes; ++lane)
-        totals.set(lane, fused.combine(totals.get(lane), fused.item(from + lane)));
-    }
-    for (int half = lanes / 2; half > 0; half /= 2) {
+    // Twice the lanes, since each addition to a total waits for the one before.
+    typename Fused::template States<2 * lanes> totals;
+    const auto add = [&](int count) FV_LAMBDA {
+      for_lanes(count,
+                [&](i64 k) FV_LAMBDA { totals.set(k, fused.combine(totals.get(k), fused.item(from + k))); });
+      from += count;
+    };
+    for_lanes(2 * lanes, [&](i64 k) FV_LAMBDA { totals.set(k, state); });
+    while (from + 2 * lanes <= to) fused.preload_items(ahead.of(from), 2 * lanes), add(2 * lanes);
+    if (from + lanes <= to) add(lanes);
+    for (int half = lanes; half > 0; half /= 2) {
       for (int lane = 0; lane < half; ++lane)
         totals.set(lane, fused.combine(totals.get(lane), totals.get(lane + half)));
     }
@@ -54,10 +56,11 @@ FV_INLINE void run_segments(const Arguments& arguments, const Host& host) {
 
       // Only bad offsets give a chunk more segments than steps. The last round is for the open segment.
       const int count = int(smaller<i64>(last - first, Fused::packs));
+      const Ahead ahead{piece.first + piece.count, (host.threads - 1) * i64(Fused::packs)};
       Open open{fused.no_state(), count != 0};
       for (int i = 0, from = 0; i <= count; ++i) {
         const int to = i < count ? larger(from, path.end_in(piece, first + i)) : piece.count;
-        open.state = fold_items(fused, piece.first + from, piece.first + to);
+        open.state = fold_items(fused, piece.first + from, piece.first + to, ahead);
         if (i < count) totals.set(i, open.state);
         from = to;
       }

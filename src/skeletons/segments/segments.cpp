@@ -41,10 +41,16 @@ Geometry segments_on_gpu(const Kernel& kernel, const Demand& demand) {
   return shape;
 }
 
+// Each chunk starts with two searches of the offsets.
+Geometry segments_on_cpu(const Kernel& kernel, const Demand& demand) {
+  const int most = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk;
+  return {.packs = fitting(tuning_cpu.scan_chunk_bytes, kernel.bytes_of(kernel.state()), most)};
+}
+
 void fit_segments(Kernel& kernel) {
   kernel.bindings.add({Binding::Source::Splits, Type::I32});
   const Demand demand(kernel);
-  adopt(kernel, kernel.target.is_cpu() ? chained_chunks(kernel, demand) : segments_on_gpu(kernel, demand),
+  adopt(kernel, kernel.target.is_cpu() ? segments_on_cpu(kernel, demand) : segments_on_gpu(kernel, demand),
         demand);
 }
 
@@ -78,6 +84,17 @@ void write_direct_loads(Writer& writer, Body& item) {
   writer.function("void load_direct(Direct& direct, i64 inner)", load);
 }
 
+void write_item_prefetches(Writer& writer) {
+  const Kernel& kernel = writer.kernel();
+  std::vector<std::string> prefetches;
+  for (const ValueId value : needed_by(kernel, kernel.early_results())) {
+    const Instruction& own = kernel[value];
+    if (own.code == Code::Gather && kernel[own.operands.front()].code == Code::Inner)
+      prefetches.push_back(format("prefetch({} + inner, count);", own.binding()));
+  }
+  writer.function("void preload_items(i64 inner, int count)", prefetches);
+}
+
 void write_segments(Writer& writer) {
   const auto& segments = std::get<Segments>(writer.kernel().walk);
   write_common(writer, {{"item_count", writer.body().name(segments.item_count)}});
@@ -86,7 +103,7 @@ void write_segments(Writer& writer) {
   offset.line(format("return {};", offset.name(segments.offset)));
   writer.function("i64 offset(i64 inner)", offset);
 
-  if (!writer.on_cpu()) write_direct_loads(writer, item);
+  writer.on_cpu() ? write_item_prefetches(writer) : write_direct_loads(writer, item);
   note_input_faults(item, writer.kernel(), "inner");
   return_items(item, writer.kernel().state(), "State");
   writer.function(writer.on_cpu() ? "State item(i64 inner)" : "State item(const Direct& direct, i64 inner)",
@@ -98,15 +115,14 @@ void write_segments(Writer& writer) {
 
 }  // namespace
 
-extern const Skeleton segments_skeleton{
-    "segmented reduce",
-    has_segments,
-    fit_segments,
-    segments_grid,
-    write_segments,
-    {{shared::cuda_warp, shared::cuda_fold, shared::cuda_look_back, shared::cuda_splits, segments_common,
-      segments_cuda},
-     "run_segments"},
-    {{shared::workers, shared::cpu_packs, segments_common, segments_cpu}, "run_segments"}};
+extern const Skeleton segments_skeleton{"segmented reduce",
+                                        has_segments,
+                                        fit_segments,
+                                        segments_grid,
+                                        write_segments,
+                                        {{shared::cuda_warp, shared::cuda_fold, shared::cuda_look_back,
+                                          shared::cuda_splits, segments_common, segments_cuda},
+                                         "run_segments"},
+                                        {{shared::cpu_packs, segments_common, segments_cpu}, "run_segments"}};
 
 }  // namespace fusevec::skeletons

@@ -43,42 +43,6 @@ FV_INLINE void for_lanes_up_to(i64 count, Step step) {
   count == Most ? for_lanes(Most, step) : for_lanes(count, step);
 }
 
-// How many elements ahead a loop asks for its input, so that memory works while the loop computes.
-constexpr int prefetch_distance = 512;
-
-template <class T>
-FV_INLINE void prefetch(const T* elements, int count) {
-  for (int byte = 0; byte < count * int(sizeof(T)); byte += 64) {
-    __builtin_prefetch(reinterpret_cast<const u8*>(elements) + byte, 0, 2);
-  }
-}
-
-// The index may be anything.
-template <class T>
-FV_INLINE void prefetch_element(const T* elements, i64 index) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<u64>(elements) + u64(index) * sizeof(T)));
-}
-
-// Up to 64 flags, each 0 or 1, as bits.
-FV_INLINE u64 bits_of_flags(const u8* flags, int count) {
-  u64 bits = 0;
-  for (int byte = 0; byte < 64; byte += 8) {
-    u64 eight;
-    copy_bytes(&eight, flags + byte, 8);
-    bits |= (eight & 0x0101010101010101ULL) * 0x0102040810204080ULL >> 56 << byte;
-  }
-  return count < 64 ? bits & ((1ULL << count) - 1) : bits;
-}
-
-// Calls `visit(i)` for each i below `count` whose flag is 1, with no branch on any one flag.
-template <class Visit>
-FV_INLINE void for_each_flag(const u8* flags, int count, Visit visit) {
-  for (int first = 0; first < count; first += 64) {
-    for (u64 bits = bits_of_flags(flags + first, count - first); bits != 0; bits &= bits - 1)
-      visit(first + __builtin_ctzll(bits));
-  }
-}
-
 template <int Value>
 struct SearchNumber {};
 
@@ -87,7 +51,7 @@ template <class Number, class Fused>
 FV_INLINE void search_in_steps(Fused& fused, Number number, i64 from, int count) {
   constexpr int batch = 64;
   i64 indices[2 * batch];
-  alignas(64) u8 may_step[batch] = {};
+  alignas(64) i32 may_step[batch] = {};
   for (int next = 0; next < count + batch; next += batch) {
     i64* asked = indices + next % (2 * batch);
     for_lanes(smaller(batch, count - next),
@@ -97,24 +61,11 @@ FV_INLINE void search_in_steps(Fused& fused, Number number, i64 from, int count)
     const int first = next - batch, some = smaller(batch, count - first);
     const i64* own = indices + first % (2 * batch);
     fused.preload_searched(from + first + prefetch_distance, batch);
-    for_lanes(some, [&](i64 k) FV_LAMBDA { may_step[k] = fused.start(number, from, first + k, own[k]); });
-    for_each_flag(may_step, some, [&](int k) FV_LAMBDA { fused.run(number, from, first + k, own[k]); });
-  }
-}
-
-// The same as `visit(i, turn)`, and faster where all are set.
-template <class Visit>
-FV_INLINE void for_each_set(const u8* flags, int count, Visit visit) {
-  for (int first = 0; first < count; first += 64) {
-    u64 bits = bits_of_flags(flags + first, count - first);
-    if (bits == ~0ULL) {
-      for (int i = first; i < first + 64; i += 4) {
-#pragma GCC unroll 4
-        for (int j = 0; j < 4; ++j) visit(i + j, j);
-      }
-    } else {
-      for (; bits != 0; bits &= bits - 1) visit(first + __builtin_ctzll(bits), 0);
-    }
+    for_lanes(some,
+              [&](i64 k) FV_LAMBDA { may_step[k] = mark(fused.start(number, from, first + k, own[k])); });
+    for_each_marked(may_step, some,
+                    [&](int k) FV_LAMBDA { fused.ask_more(number, from, first + k, own[k]); });
+    for_each_marked(may_step, some, [&](int k) FV_LAMBDA { fused.run(number, from, first + k, own[k]); });
   }
 }
 
@@ -128,14 +79,18 @@ FV_INLINE void report_all(const FaultChannel& faults, const u64* codes, const i6
   report(faults, codes[i], values[i], first + i);
 }
 
+// Finds the faults again in a block whose elements have only been marked as suspects.
+template <class Fused>
+FV_INLINE void report_suspects(Fused& fused, const i32* suspects, i64 first, int count) {
+  for_each_marked(suspects, count, [&](int i) FV_LAMBDA { fused.report_faults(first + i, 0); });
+}
+
 // For `count` indices from `index` on: zero if one is below `limit`, else what takes them to `mapped`.
 template <class T>
 FV_INLINE i64 offset_to(const u8* mapped, const T* elements, i64 index, i64 count, u64 limit) {
   const bool misses = count > 0 && u64(index) >= limit && u64(index) <= u64(-count);
-  return misses
-             ? i64(reinterpret_cast<u64>(mapped) - reinterpret_cast<u64>(elements) - u64(index) * sizeof(T)) /
-                   i64(sizeof(T))
-             : 0;
+  const u64 distance = reinterpret_cast<u64>(mapped) - reinterpret_cast<u64>(displaced(elements, index));
+  return misses ? i64(distance) / i64(sizeof(T)) : 0;
 }
 
 // Calls `run(from, to)` on runs of positions, with the windows aimed for each. See codegen/windows.hpp.
@@ -188,36 +143,45 @@ FV_INLINE typename Fused::Total fold_lanes(Fused& fused, Lanes& lanes, int count
 }
 
 // Runs the packs from `begin` to `end`, each by `run_pack(is_edge, outputs, first, count)`, and folds what
-// they give. `Streams` says that the packs load their input from memory.
-template <bool Streams = false, class Fused, class Run>
+// they give. `Loads` says that the packs take their input from memory.
+template <bool Loads = false, class Fused, class Run>
 FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run run_pack) {
   using Outputs = typename Fused::Outputs;
-  constexpr int width = Fused::width;
+  constexpr int width = Fused::width, block = Fused::lanes * width;
   typename Fused::Total total = fused.no_total();
   typename Fused::Effects effects = {};
   const auto edge = [&](i64 first, int count) FV_LAMBDA {
+    fused.draw(effects.drawn, first);
     total = fused.combine(total, run_pack(Flag<true>{}, Outputs{&effects, 0}, first, count));
     fused.apply(effects, first, 1);
   };
 
   split_packs(fused, begin, end, edge, [&](i64 from, i64 to) FV_LAMBDA {
-    if constexpr (!Fused::reduces && !Fused::has_effects) {
-      FV_VECTORISE
-      for (i64 i = 0; i < (to - from) / width; ++i)
-        run_pack(Flag<false>{}, Outputs{}, from + i * width, width);
+    if constexpr (!Fused::reduces && !Fused::has_effects && !Fused::draws) {
+      in_stages(fused, from, to, [&](i64 first, i64 last) FV_LAMBDA {
+        if constexpr (Loads) {
+          if (fused.streams) fused.preload(first + prefetch_distance, block);
+        }
+        for_lanes((last - first) / width,
+                  [&](i64 i) FV_LAMBDA { run_pack(Flag<false>{}, Outputs{}, first + i * width, width); });
+      });
     } else {
       // Explicit lanes of totals let the loop vectorise with no reordering left to the compiler.
       typename Fused::template Totals<Fused::lanes> lanes;
+      typename Fused::Staged staged;
       for (int lane = 0; lane < Fused::lanes; ++lane) lanes.set(lane, fused.no_total());
-      for (; from < to; from += Fused::lanes * width) {
-        const int used = int(smaller<i64>(Fused::lanes, (to - from) / width));
-        if constexpr (Streams && Fused::lanes * width <= prefetch_distance)
-          fused.preload(from + prefetch_distance, Fused::lanes * width);
+      for (i64 next; from < to; from = next) {
+        next = smaller(to, (from | (block - 1)) + 1);
+        const int used = int(next - from) / width;
+        if constexpr (Loads && block <= prefetch_distance) fused.preload(from + prefetch_distance, block);
+        fused.draw(effects.drawn, from);
+        if (fused.streams) fused.stage(staged, from);
         FV_VECTORISE
         for (int lane = 0; lane < used; ++lane) {
           auto of_pack = run_pack(Flag<false>{}, Outputs{&effects, lane}, from + lane * width, width);
           lanes.set(lane, Fused::total_commutes ? fused.combine(lanes.get(lane), of_pack) : of_pack);
         }
+        if (fused.streams) fused.unstage(staged, from, next - from);
         fused.apply(effects, from, used);
         if constexpr (!Fused::total_commutes) total = fused.combine(total, fold_lanes(fused, lanes, used));
       }

@@ -16,13 +16,10 @@ FV_INLINE void combine_atomically(T* target, T value) {
 
 template <Combine How, class T, class Bin, bool AlwaysPrivate>
 struct Scatterer {
-  // Few bins come in four copies, so that updates of a hot one overlap.
-  static constexpr int most_copies = 4;
-
   T* target;
   Bin* bins;
   int bin_count;  // zero without private bins
-  int copy_stride;
+  int copy_bits;  // few bins come in copies, side by side, so that updates of a hot one overlap
   // A worker gathers consecutive values for one index, so that a hot index is not a queue for atomics.
   i64 pending_index = -1;
   T pending;
@@ -31,20 +28,23 @@ struct Scatterer {
     target = elements;
     bins = reinterpret_cast<Bin*>(memory);
     bin_count = count;
-    copy_stride = copies == most_copies ? count : 0;
+    copy_bits = __builtin_ctz(copies);
   }
 
   FV_INLINE void clear_bins() {
-    const int all = bin_count + (most_copies - 1) * copy_stride;
-    for (int bin = 0; bin < all; ++bin) bins[bin] = Bin(neutral<How, T>());
+    for (int bin = 0; bin < bin_count << copy_bits; ++bin) bins[bin] = Bin(neutral<How, T>());
   }
 
-  // `turn` is any number that changes from one call to the next.
+  // Of a private bin, or negative. `turn` is any number that changes from one call to the next.
+  FV_INLINE i32 slot(bool wanted, i64 index, u32 turn) const {
+    return wanted ? i32(u32(index) << copy_bits | (turn & ((1 << copy_bits) - 1))) : -1;
+  }
+  FV_INLINE void put_in(u32 slot, T value) { bins[slot] = combined<How>(bins[slot], Bin(value)); }
+
   FV_INLINE void put(bool wanted, i64 index, T value, u32 turn) {
     if (!wanted) return;
     if (AlwaysPrivate || bin_count != 0) {
-      Bin& bin = bins[turn % most_copies * copy_stride + int(index)];
-      bin = combined<How>(bin, Bin(value));
+      put_in(slot(true, index, turn), value);
     } else if (index == pending_index) {
       pending = combined<How>(pending, value);
     } else {
@@ -60,10 +60,10 @@ struct Scatterer {
 
   FV_INLINE void flush_bins() {
     for (int bin = 0; bin < bin_count; ++bin) {
-      T value = T(bins[bin]);
-      for (int copy = 1; copy < most_copies && copy_stride != 0; ++copy) {
-        value = combined<How>(value, T(bins[copy * copy_stride + bin]));
-      }
+      const Bin* copies = bins + (bin << copy_bits);
+      T value = T(copies[0]);
+      for_steps((1 << copy_bits) - 1,
+                [&](i64 k) FV_LAMBDA { value = combined<How>(value, T(copies[k + 1])); });
       if (as_word(value) != as_word(neutral<How, T>())) combine_atomically<How>(target + bin, value);
     }
   }

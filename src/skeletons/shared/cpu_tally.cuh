@@ -24,7 +24,7 @@ struct Tally {
     results = given;
     bins = reinterpret_cast<Row*>(memory);
     run_indices = reinterpret_cast<i64*>(memory);
-    runs = reinterpret_cast<Row*>(run_indices + Chunk + 1);
+    runs = reinterpret_cast<Row*>(run_indices + Chunk + 8);
     bin_count = count;
     copy_stride = copies == most_copies ? count : 0;
   }

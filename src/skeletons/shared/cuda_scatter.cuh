@@ -62,7 +62,7 @@ template <Combine How, class T>
 FV_INLINE void combine_in_result(T* target, T value) {
   if constexpr (How == Combine::Add && same_type<T, f32>) {
     // In global memory the hardware flushes subnormal floats to zero, which shows where a tiny one is added.
-    if (fabsf(value) < 0x1p-100F) return rarely_add_tiny(target, value);
+    if (magnitude(value) < 0x1p-100F) return rarely_add_tiny(target, value);
   }
 #ifdef __CUDA_ARCH__
   if constexpr (has_atomic<How, T>) {

@@ -7,10 +7,11 @@
 namespace fusevec::skeletons::shared {
 
 // clang-format off
-inline constexpr std::string_view workers =
-#include "embedded/codegen/prelude/workers.cuh.inc"
+inline constexpr std::string_view cpu_running =
+#include "embedded/skeletons/shared/cpu_running.cuh.inc"
 ;
 inline constexpr std::string_view cpu_packs =
+#include "embedded/skeletons/shared/cpu_marks.cuh.inc"
 #include "embedded/skeletons/shared/cpu_packs.cuh.inc"
 ;
 inline constexpr std::string_view cuda_warp =

@@ -43,6 +43,8 @@ FV_INLINE void run_tile(Fused& fused, typename Fused::Kept& kept, i64 number, i6
     typename Fused::Line line;
     fused.start(line, 0, number + own, 0);
     fused.prestore((number + own + 8) * fused.period + column, side);
+    typename Fused::Staged staged;
+    if (fused.streams) fused.stage(staged, (number + own) * fused.period + column);
     for_lanes_up_to<side>(columns, [&](i64 j) FV_LAMBDA {
       const i64 position = (number + own) * fused.period + column + j;
       typename Fused::Main::Inputs inputs;
@@ -51,6 +53,7 @@ FV_INLINE void run_tile(Fused& fused, typename Fused::Kept& kept, i64 number, i6
       fused.element(line, 0, kept, own * side + j, inputs, outputs, position, column + j, 0);
       fused.template store<false>(outputs, position, 1);
     });
+    if (fused.streams) fused.unstage(staged, (number + own) * fused.period + column, columns);
   }
 }
 
@@ -66,6 +69,8 @@ FV_INLINE void run_tiles(const Arguments& arguments, const Host& host) {
 
   run_workers(host, chunks, [&] {
     Fused fused(arguments, nullptr);
+    // Otherwise the rows of a tile are not whole lines of the cache.
+    if (period % 16 == 0) fused.choose_stores(host);
     typename Fused::Kept kept = {};
     for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
       const i64 top = chunk / across * span, left = chunk % across * span;

@@ -84,13 +84,12 @@ void write_tiles(codegen::Writer& writer) {
 
 }  // namespace
 
-extern const Skeleton tiles_skeleton{
-    "tiles",
-    reads_across,
-    fit_tiles,
-    tiles_grid,
-    write_tiles,
-    {{shared::lines, tiles_cuda}, "run_tiles"},
-    {{shared::workers, shared::cpu_packs, shared::lines, tiles_cpu}, "run_tiles"}};
+extern const Skeleton tiles_skeleton{"tiles",
+                                     reads_across,
+                                     fit_tiles,
+                                     tiles_grid,
+                                     write_tiles,
+                                     {{shared::lines, tiles_cuda}, "run_tiles"},
+                                     {{shared::cpu_packs, shared::lines, tiles_cpu}, "run_tiles"}};
 
 }  // namespace fusevec::skeletons
