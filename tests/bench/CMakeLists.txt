@@ -27,8 +27,12 @@ if(OpenMP_FOUND)
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     target_compile_options(scoreboard_cpu PRIVATE -mprefer-vector-width=512)  # As fusevec's kernels are built.
   endif()
+  option(FUSEVEC_BENCH_AVX2 "Keep the CPU scoreboard's peers from AVX-512" OFF)
+  if(FUSEVEC_BENCH_AVX2)
+    target_compile_options(scoreboard_cpu PRIVATE -mno-avx512f)
+  endif()
   target_compile_definitions(scoreboard_cpu PRIVATE NDEBUG)
-  target_link_libraries(scoreboard_cpu PRIVATE bench_driver OpenMP::OpenMP_CXX hwy::hwy_contrib)
+  target_link_libraries(scoreboard_cpu PRIVATE bench_driver OpenMP::OpenMP_CXX hwy::hwy hwy::hwy_contrib)
 
   if(Eigen3_FOUND)
     target_sources(scoreboard_cpu PRIVATE peers/eigen.cpp peers/eigen_matrices.cpp)

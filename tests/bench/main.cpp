@@ -17,7 +17,7 @@ constexpr int min_log2_n = 10, max_log2_n = 30;
 constexpr int max_budget_ms = 60'000;
 
 std::string usage() {
-  std::string text = R"(Usage: tests/bench/run [MODE] [--log2-n N] [--budget-ms T] [NAME...]
+  std::string text = R"(Usage: tests/bench/run [--avx2] [MODE] [--log2-n N] [--budget-ms T] [NAME...]
 
 Without a mode: fusevec beside its peers, on the named workloads or on all. FUSEVEC_DEVICE picks the device.
   --alone        fusevec's times without the peers', though its results are still checked
@@ -27,9 +27,10 @@ Without a mode: fusevec beside its peers, on the named workloads or on all. FUSE
   --overhead     the host's time for a warm evaluation; the same as the workload small
   --first        a process's first evaluation, compiled and from the disk cache
   --compile      the time to compile a file that uses fusevec (tests/bench/run only)
-  --numpy        the matrices on the CPU, with NumPy beside the peers (tests/bench/run only)
+  --python       on the CPU, with NumPy and JAX beside the peers; it takes only names (tests/bench/run only)
   --mpi [N]      a Team beside MPI by hand, on 2^N elements a rank, and what it sends (tests/bench/run only)
   --tpch         five queries on the CPU beside DuckDB; --tpch --help has its options (tests/bench/run only)
+  --avx2         first: kernels and peers on the CPU use no wider vectors (tests/bench/run only)
   --log2-n N     2^N elements, from 10 to 30; by default 27 on a GPU and 24 on the CPU, and 16 for --programs
   --budget-ms T  how long to sample each figure; by default 200
 

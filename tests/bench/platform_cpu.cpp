@@ -1,3 +1,4 @@
+#include <hwy/targets.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -29,6 +30,10 @@ void parallel_copy(void* to, const void* from, std::size_t bytes) {
 }  // namespace
 
 Platform open_platform() {
+#ifndef __AVX512F__
+  // vqsort chooses its vectors as it runs, for fusevec too.
+  hwy::DisableTargets(HWY_AVX2 - 1);
+#endif
   // The simulator's memory is the host's, so these peers can check it too. Its times mean nothing.
   const bool simulated = fusevec::default_device().name() == "simulator";
   const fusevec::Stream stream(simulated ? fusevec::Device::simulator() : fusevec::Device::cpu());

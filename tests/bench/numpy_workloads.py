@@ -1,9 +1,5 @@
-"""Prints the scoreboard's matrices and products with NumPy's time beside each: beside_numpy.py SCOREBOARD"""
+"""The scoreboard's matrices and products in NumPy."""
 
-import statistics
-import subprocess
-import sys
-import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float32]
+TITLE = f"NumPy {np.__version__}"
 EPSILON = 1e-5
 
 
@@ -71,24 +68,7 @@ WORKLOADS: dict[str, tuple[int, int, Callable[[Array, Array], Any]]] = {
 }
 
 
-def microseconds(name: str) -> float:
+def prepare(name: str) -> Callable[[], Any]:
     rows, width, work = WORKLOADS[name]
     x, y = RANDOM.random((rows, width), np.float32), RANDOM.random(width, np.float32)
-    return 1e6 * statistics.median(timeit.repeat(lambda: work(x, y), number=1, repeat=15))
-
-
-def main(scoreboard: str) -> None:
-    table = subprocess.run([scoreboard, *WORKLOADS], stdout=subprocess.PIPE, text=True, check=True).stdout
-    for line in table.splitlines():
-        cells = [cell.strip() for cell in line.split("|")[1:-1]]
-        if not cells:
-            print(line)
-        elif cells[0] in WORKLOADS:
-            own = microseconds(cells[0])
-            print(f"{line} {own:.1f} ({own / float(cells[1]):.2f}x) |")
-        else:
-            print(line, {"W": f"NumPy {np.__version__} |", "-": "---: |"}.get(cells[0][0], "|"))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    return lambda: work(x, y)
