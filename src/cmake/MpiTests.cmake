@@ -2,6 +2,7 @@
 function(add_mpi_test name ranks device target)
   add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
   set(environment FUSEVEC_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache FUSEVEC_DEVICE=${device} ${open_mpi_settings})
+  list(APPEND environment ASAN_OPTIONS=detect_leaks=0)  # Open MPI leaks, from plugins that it has unloaded by then.
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}" TIMEOUT 600 FAIL_REGULAR_EXPRESSION "[^0-9]0 tests from")
 endfunction()

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "processes/mock_driver.hpp"
+#include "support/forks.hpp"
 #include "support/harness.hpp"
 
 namespace {

@@ -14,6 +14,8 @@
 
 #include "fusevec/fusevec.hpp"
 
+#include "../support/forks.hpp"
+
 namespace fv = fusevec;
 
 namespace {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <optional>
 
 #include "support/fork.hpp"
 #include "support/parallel.hpp"
@@ -29,17 +30,20 @@ void for_each_piece(std::size_t bytes, const Function& function) {
   });
 }
 
+struct OwnArena {
+  explicit OwnArena(int threads) : arena(threads) {
+    if (threads > tbb::info::default_concurrency())
+      allowance.emplace(tbb::global_control::max_allowed_parallelism, threads);
+  }
+
+  std::optional<tbb::global_control> allowance;
+  tbb::task_arena arena;
+};
+
 // Never destroyed, since static destructors may still evaluate.
 tbb::task_arena& own_arena() {
-  static auto* const arena = [] {
-    const int threads = support::thread_count();
-    if (threads > tbb::info::default_concurrency()) {
-      [[maybe_unused]] static const auto* const allowance =
-          new tbb::global_control(tbb::global_control::max_allowed_parallelism, threads);
-    }
-    return new tbb::task_arena(threads);
-  }();
-  return *arena;
+  static auto* const own = new OwnArena(support::thread_count());
+  return own->arena;
 }
 
 // An arena wakes all its threads, and idle ones spin, so giving a large one few tasks would still spend a
