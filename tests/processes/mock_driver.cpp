@@ -13,6 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -308,7 +309,10 @@ void* mock::allocate(int gpu, std::size_t bytes, bool managed) {
 }
 
 void mock::set_peer_access(bool enabled) { state().peer_access = enabled; }
-void* mock::create_stream(int gpu) { return new Handle{&state().primary.at(gpu)}; }
+void* mock::create_stream(int gpu) {
+  static auto* const kept = new std::deque<Handle>;  // as the application's, which outlive all use
+  return &kept->emplace_back(Handle{&state().primary.at(gpu)});
+}
 void mock::set_capturing(void* stream, bool capturing) {
   static_cast<Handle*>(stream)->capturing = capturing;
 }

@@ -65,6 +65,10 @@ void for_each_index(std::size_t count, const std::function<void(std::size_t)>& f
   }
   const support::ForkDelay delay;
   ThreadsWatch::begin();
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer cannot see how an installed oneTBB orders its tasks, and would report every one.
+  return support::parallel_for_each(count, function);
+#endif
   // oneTBB gives every task the float mode that its arena began with.
   const auto task = [&](std::size_t i) {
     const support::ForkDelay shared(support::ForkDelay::ForHelper{});
