@@ -134,4 +134,13 @@ TYPED_TEST(Accuracy, ComplexQuotientsAtTheEndsOfTheRange) {
   expect(near(x / y, {C(1.1, -0.2), C(2.2, -0.4), C(2.2, -0.4) / small}, 8 * this->epsilon));
 }
 
+TEST(Lgamma, LeavesTheSignOfTheCLibraryAlone) {
+  signgam = 7;
+  const auto [floats, doubles] =
+      fv::evaluate(fv::lgamma(fv::Vector<float>{-0.5F}), fv::lgamma(fv::Vector<double>{-0.5}));
+  EXPECT_NEAR(floats.to_host()[0], 1.2655121, 1e-6);
+  EXPECT_NEAR(doubles.to_host()[0], 1.2655121, 1e-6);
+  EXPECT_EQ(signgam, 7);
+}
+
 }  // namespace

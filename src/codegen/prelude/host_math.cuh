@@ -128,10 +128,15 @@ FV_MATH_1(FV_NEWER, asinh) FV_NEWER(acosh, FV_ABOVE_ONE, "v", (float), (double))
 FV_MATH_1(FV_NEWER, erf) FV_MATH_1(FV_NEWER, erfc) FV_MATH_2(FV_NEWER, atan2) FV_MATH_2(FV_NEWER, hypot)
 FV_MATH_1(FV_SCALAR, sqrt) FV_MATH_1(FV_SCALAR, fabs) FV_MATH_1(FV_SCALAR, floor) FV_MATH_1(FV_SCALAR, ceil)
 FV_MATH_1(FV_SCALAR, trunc) FV_MATH_1(FV_SCALAR, round) FV_MATH_1(FV_SCALAR, rint) FV_MATH_1(FV_SCALAR, tgamma)
-FV_MATH_1(FV_SCALAR, lgamma) FV_MATH_2(FV_SCALAR, fmod) FV_MATH_2(FV_SCALAR, remainder)
+FV_MATH_2(FV_SCALAR, fmod) FV_MATH_2(FV_SCALAR, remainder)
 FV_MATH_2(FV_SCALAR, copysign) FV_MATH_2(FV_SCALAR, nextafter) FV_MATH_2(FV_SCALAR, fmin) FV_MATH_2(FV_SCALAR, fmax)
 float fmaf(float, float, float) noexcept;
 double fma(double, double, double) noexcept;
+// libm's own lgamma writes the sign to a variable that all threads share.
+float lgammaf_r(float, int*) noexcept;
+double lgamma_r(double, int*) noexcept;
+static FV_INLINE float lgammaf(float a) { int sign; return lgammaf_r(a, &sign); }
+static FV_INLINE double lgamma(double a) { int sign; return lgamma_r(a, &sign); }
 }
 // clang-format on
 
