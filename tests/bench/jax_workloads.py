@@ -43,6 +43,12 @@ def stats(x: Array, y: Array) -> tuple[Array, ...]:
     return difference.sum(), jnp.square(difference).sum(), difference.min(), difference.max()
 
 
+def filtered(x: Array, y: Array) -> Array:
+    """jnp.compress takes many times as long."""
+    places = jnp.where(x > 0.5, jnp.cumsum(x > 0.5) - 1, N)
+    return jnp.zeros(N // 2).at[places].set(x * y, mode="drop")
+
+
 def nbody(x: Array, y: Array, z: Array, w: Array) -> Array:
     places, mass = jnp.stack([x[:BODIES], y[:BODIES], z[:BODIES]]), w[:BODIES]
 
@@ -89,7 +95,7 @@ ON_VECTORS: dict[str, tuple[str, Callable[..., Any]]] = {
     "query": ("x y z w", lambda x, y, z, w: jnp.where((x < 0.5) & (y > 0.2) & (z < 0.7), w * y, 0).sum()),
     "scan": ("x", jnp.cumsum),
     "drawdown": ("x", lambda x: (jax.lax.cummax(x) - x).max()),
-    "filter": ("x y", lambda x, y: jnp.compress(x > 0.5, x * y, size=N // 2)),
+    "filter": ("x y", filtered),
     "histogram": ("x y", histogram(256)),
     "histogram_hot": ("x y", histogram(0.5)),
     "reduce_by_key": ("runs x y", lambda runs, x, y: jax.ops.segment_sum(x * y, runs, N // RUN + 1, True)),
