@@ -83,7 +83,7 @@ Ref load_column_major(const InputFile& file, const StoredArray& array, const For
 Shape checked_shape(const InputFile& file, const Extents& extents, std::string_view what) {
   if (std::ssize(extents) > Shape::max_rank)
     file.refuse(fmt::format("has {} axes in {}, and the limit is {}", extents.size(), what, Shape::max_rank));
-  if (!element_count(extents))
+  if (!graph::element_count(extents))
     file.refuse(
         fmt::format("gives {} the shape {}, past the limit of 2^48 elements", what, text_of(extents)));
   return Shape(extents);

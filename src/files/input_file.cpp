@@ -21,15 +21,6 @@ std::string excerpt(std::string_view text) {
   return text.size() > longest ? shown + "..." : shown;
 }
 
-std::optional<Index> element_count(std::span<const Index> extents) {
-  Index count = 1;
-  for (const Index extent : extents) {
-    if (extent > graph::max_length / count) return std::nullopt;
-    count *= std::max<Index>(extent, 1);
-  }
-  return std::ranges::count(extents, 0) == 0 ? count : 0;
-}
-
 // Without O_NONBLOCK, opening a named pipe would hang.
 InputFile::InputFile(std::string_view operation, const std::filesystem::path& path)
     : title_(fmt::format("{}: \"{}\"", operation, path.string())),

@@ -9,8 +9,6 @@ namespace fusevec::files {
 
 /// Text from a file, made safe and short enough for a message.
 std::string excerpt(std::string_view text);
-/// The elements of an array with these extents, or nothing past the library's limit.
-std::optional<Index> element_count(std::span<const Index> extents);
 
 /// A plain file that is open for reading, from any thread. Everything throws a FileError that names it.
 class InputFile {

@@ -118,7 +118,7 @@ Tensor parse_tensor(const files::InputFile& file, const std::string& name, const
       std::ranges::find(known_types, tensor.word, [](const auto& each) { return each.first; });
   if (known == known_types.end()) return tensor;
   tensor.type = known->second;
-  const std::optional<Index> count = files::element_count(tensor.extents);
+  const std::optional<Index> count = graph::element_count(tensor.extents);
   if (!count || *count * graph::size_of(known->second) != tensor.end - tensor.begin) {
     refuse(fmt::format("has {} bytes, which is not the size of {} in the shape {}", tensor.end - tensor.begin,
                        tensor.word, excerpt(graph::text_of(tensor.extents))));

@@ -57,21 +57,28 @@ Form form_of(const Ref& array) {
   return form;
 }
 
-Index checked_product(std::span<const Index> extents, std::string_view name) {
-  Index product = 1;
+std::optional<Index> element_count(std::span<const Index> extents) {
+  Index count = 1;
   for (const Index extent : extents) {
-    if (extent < 0) {
-      throw ShapeError(
-          fmt::format("{}: the shape {} has a negative extent; pass zero or more", name, text_of(extents)));
-    }
-    if (extent > max_length / product) {
-      throw ValueError(
-          fmt::format("{}: the shape {} is past the limit of 2^48 elements; work in smaller pieces", name,
-                      text_of(extents)));
-    }
-    product *= std::max<Index>(extent, 1);
+    if (extent > max_length / count) return std::nullopt;
+    count *= std::max<Index>(extent, 1);
   }
-  return std::count(extents.begin(), extents.end(), 0) == 0 ? product : 0;
+  return std::ranges::count(extents, 0) == 0 ? count : 0;
+}
+
+Index checked_product(std::span<const Index> extents, std::string_view name) {
+  const auto negative = std::ranges::find_if(extents, [](Index extent) { return extent < 0; });
+  const std::optional<Index> count = element_count({extents.begin(), negative});
+  if (!count) {
+    throw ValueError(
+        fmt::format("{}: the shape {} is past the limit of 2^48 elements; work in smaller pieces", name,
+                    text_of(extents)));
+  }
+  if (negative != extents.end()) {
+    throw ShapeError(
+        fmt::format("{}: the shape {} has a negative extent; pass zero or more", name, text_of(extents)));
+  }
+  return *count;
 }
 
 Form host_form(Extents extents, std::string_view name) {

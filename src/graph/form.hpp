@@ -2,6 +2,7 @@
 
 // An array is flat and row-major, and its shape is a note on its node. Only axis 0 may depend on data.
 
+#include <optional>
 #include <span>
 
 #include "graph/node.hpp"
@@ -33,6 +34,8 @@ Form form_of(const Ref& array);
 Form host_form(Extents extents, std::string_view name);
 /// The same, with `rows` for the extent of axis 0. No other extent may be zero if that has a device.
 Form form_with_rows(const Length& rows, Extents extents, std::string_view name);
+/// None if the extents that are not zero multiply to more than the limit.
+std::optional<Index> element_count(std::span<const Index> extents);
 /// Throws if an extent is negative, or those that are not zero multiply to more than the limit.
 Index checked_product(std::span<const Index> extents, std::string_view name);
 
