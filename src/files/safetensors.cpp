@@ -105,11 +105,11 @@ Tensor parse_tensor(const files::InputFile& file, const std::string& name, const
     const auto list = entry.find(key);
     if (list == entry.end() || !list->is_array() || !std::all_of(list->begin(), list->end(), is_count))
       refuse(fmt::format("needs \"{}\", a list of whole numbers from 0 to 2^63", key));
-    return list->get<std::vector<Index>>();
+    return list->get<graph::Extents>();
   };
   const auto word = entry.find("dtype");
   if (word == entry.end() || !word->is_string()) refuse("needs \"dtype\", a string");
-  const std::vector<Index> offsets = counts("data_offsets");
+  const graph::Extents offsets = counts("data_offsets");
   if (offsets.size() != 2 || offsets[0] > offsets[1])
     refuse("needs a begin and then an end in \"data_offsets\"");
   Tensor tensor{word->get<std::string>(), std::nullopt, counts("shape"), offsets[0], offsets[1]};

@@ -104,10 +104,14 @@ Form form_with_rows(const Length& rows, Extents extents, std::string_view name) 
   return form;
 }
 
+std::shared_ptr<const Shape> shared_shape(const Extents& extents) {
+  return extents.size() == 1 ? nullptr : std::allocate_shared<Shape>(support::Recycling<Shape>(), extents);
+}
+
 Ref with_shape(Ref x, const Extents& extents) {
   const Shape* own = node(x).shape.get();
   if (own != nullptr && std::ranges::equal(*own, extents)) return x;
-  return noted(std::move(x), extents.size() == 1 ? nullptr : std::make_shared<const Shape>(extents));
+  return noted(std::move(x), shared_shape(extents));
 }
 
 Ref with_shape_of(Ref x, const Node& like) { return noted(std::move(x), like.shape); }

@@ -6,11 +6,12 @@
 #include <span>
 
 #include "graph/node.hpp"
+#include "support/recycling.hpp"
 
 namespace fusevec::graph {
 
 /// A number for each axis.
-using Extents = std::vector<Index>;
+using Extents = support::ShortVector<Index>;
 
 /// A shape with the length that it has. Where that has a device, the extent of axis 0 is a bound, and no
 /// other extent is zero.
@@ -39,6 +40,8 @@ std::optional<Index> element_count(std::span<const Index> extents);
 /// Throws if an extent is negative, or those that are not zero multiply to more than the limit.
 Index checked_product(std::span<const Index> extents, std::string_view name);
 
+/// What a node notes of these extents.
+std::shared_ptr<const Shape> shared_shape(const Extents& extents);
 /// `x`, which has that many elements, with these extents.
 Ref with_shape(Ref x, const Extents& extents);
 /// `x` with the shape of `like`.

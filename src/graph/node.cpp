@@ -1,6 +1,7 @@
 #include "graph/node.hpp"
 
 #include "graph/draft.hpp"
+#include "support/recycling.hpp"
 
 namespace fusevec {
 
@@ -10,7 +11,7 @@ void detail::destroy(Counted* node) noexcept {
   pending->bits = 0;
   const auto drop = [&pending](Ref& ref) {
     auto* operand = static_cast<graph::Node*>(ref.release());
-    if (operand == nullptr || operand->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    if (operand == nullptr || !operand->drop()) return;
     operand->bits = reinterpret_cast<std::uintptr_t>(pending);
     pending = operand;
   };
@@ -24,42 +25,9 @@ void detail::destroy(Counted* node) noexcept {
 }
 
 namespace graph {
-namespace {
 
-/// The memory of this thread's dead nodes. A loop frees and builds more at once than malloc keeps at hand.
-struct SpareNodes {
-#ifdef __SANITIZE_ADDRESS__
-  int room = 0;
-#else
-  int room = 512;
-#endif
-  void* first = nullptr;
-
-  void* take() { return std::exchange(first, *static_cast<void**>(first)); }
-};
-// Static destructors may still drop nodes, so the list outlives the object that empties it.
-thread_local SpareNodes spare;
-thread_local struct SpareOwner {
-  void adopt() {}
-  ~SpareOwner() {
-    for (spare.room = 0; spare.first != nullptr;) ::operator delete(spare.take());
-  }
-} spare_owner;
-
-}  // namespace
-
-void* Node::operator new(std::size_t bytes) {
-  if (spare.first == nullptr) return ::operator new(bytes);
-  ++spare.room;
-  return spare.take();
-}
-
-void Node::operator delete(void* memory) {
-  if (spare.room == 0) return ::operator delete(memory);
-  if (spare.first == nullptr) spare_owner.adopt();
-  --spare.room;
-  *static_cast<void**>(memory) = std::exchange(spare.first, memory);
-}
+void* Node::operator new(std::size_t /*bytes*/) { return support::SpareBlocks<sizeof(Node)>::take(); }
+void Node::operator delete(void* memory) { support::SpareBlocks<sizeof(Node)>::give(memory); }
 
 Length length_of(const Ref& array) {
   const Length& length = node(array).length;

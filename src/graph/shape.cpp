@@ -12,8 +12,8 @@
 namespace fusevec::qualified {
 namespace {
 
-std::vector<Index> values_of(std::initializer_list<detail::Whole> extents) {
-  std::vector<Index> values;
+graph::Extents values_of(std::initializer_list<detail::Whole> extents) {
+  graph::Extents values;
   for (const detail::Whole extent : extents) values.push_back(extent.value);
   return values;
 }

@@ -16,12 +16,17 @@ constexpr Index unusable_bound = Index{1} << 40;
 std::uint64_t key_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 template <class T>
-std::uint64_t hash_bytes(const std::vector<T>& items) {
+std::string_view bytes_of(const std::vector<T>& items) {
   static_assert(std::has_unique_object_representations_v<T>);
-  return support::hash({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
+  return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};
 }
 
 bool has_device_length(const Node& node) { return node.header.array && node.length.device; }
+
+/// Most nodes have one reader, and need not be remembered. A Buffer may be looked up as a destination.
+bool may_recur(const Node& node) {
+  return node.references.load(std::memory_order_relaxed) > 1 || node.header.kind == Kind::Buffer;
+}
 
 LengthKind length_kind_of(const Length& length) {
   if (length.bound >= (length.inherited ? unusable_inherited_bound : unusable_bound))
@@ -50,13 +55,14 @@ void level_alignment(std::vector<Signature::Entry>& entries) {
 }  // namespace
 
 bool Signature::operator==(const Signature& other) const {
-  return entries == other.entries && operands == other.operands && roots == other.roots &&
+  return bytes_of(entries) == bytes_of(other.entries) && operands == other.operands && roots == other.roots &&
          std::equal(functions.begin(), functions.end(), other.functions.begin(), other.functions.end(),
                     [](const auto& a, const auto& b) { return a == b || *a == *b; });
 }
 
 std::uint64_t Signature::hash() const {
-  std::uint64_t result = hash_bytes(entries) + 3 * hash_bytes(operands) + 5 * hash_bytes(roots);
+  std::uint64_t result = support::hash(bytes_of(entries)) + 3 * support::hash(bytes_of(operands)) +
+                         5 * support::hash(bytes_of(roots));
   for (const auto& function : functions) result = 7 * result + support::hash(function->body);
   return result;
 }
@@ -89,7 +95,17 @@ std::int32_t Numbering::number(std::uint64_t key) {
   return cell.number;
 }
 
-std::int32_t Walk::entry_of(const Ref& ref) const { return entries_.find(key_of(&node(ref))); }
+std::int32_t Walk::entry_of(const Node& node) const {
+  const std::int32_t number = may_recur(node) ? shared_.find(key_of(&node)) : -1;
+  return number < 0 ? -1 : shared_entries_[number];
+}
+
+// Child 0 is the length, so that it comes before everything that has that length.
+void Walk::visit(const Node& node) {
+  if (const std::int32_t entry = entry_of(node); entry >= 0) return finished_.push_back(entry);
+  if (node.operands.empty() && !has_device_length(node)) return append(node);
+  stack_.push_back({&node, has_device_length(node) ? 0U : 1U});
+}
 
 void Walk::run(std::span<const Ref* const> roots) {
   signature_.entries.clear();
@@ -98,15 +114,13 @@ void Walk::run(std::span<const Ref* const> roots) {
   signature_.functions.clear();
   nodes_.clear();
   stack_.clear();
-  for (Numbering* numbering : {&entries_, &lengths_, &storages_, &sizes_}) numbering->clear();
+  for (Numbering* numbering : {&shared_, &lengths_, &storages_, &sizes_}) numbering->clear();
   first_buffers_.clear();
+  shared_entries_.clear();
+  finished_.clear();
 
-  // Child 0 is the length, so that it comes before everything that has that length.
-  const auto visit = [&](const Ref& ref) {
-    if (entry_of(ref) < 0) stack_.push_back({&node(ref), has_device_length(node(ref)) ? 0U : 1U});
-  };
   for (const Ref* root : roots) {
-    visit(*root);
+    visit(node(*root));
     while (!stack_.empty()) {
       const Node& top = *stack_.back().node;
       const std::size_t child = stack_.back().next_child++;
@@ -114,10 +128,10 @@ void Walk::run(std::span<const Ref* const> roots) {
         stack_.pop_back();
         append(top);
       } else {
-        visit(child == 0 ? top.length.device : top.operands[child - 1]);
+        visit(node(child == 0 ? top.length.device : top.operands[child - 1]));
       }
     }
-    signature_.roots.push_back({entry_of(*root), -1});
+    signature_.roots.push_back({finished_.back(), -1});
   }
   level_alignment(signature_.entries);
 }
@@ -132,15 +146,21 @@ void Walk::append(const Node& node) {
   entry.number = number_of(node);
   entry.operand_count = static_cast<std::uint16_t>(node.operands.size());
   if (node.header.kind == Kind::Buffer) entry.twin = twin_of(node, entry.number);
+  const auto operands = finished_.end() - std::ssize(node.operands);
   if (has_device_length(node)) {
-    entry.length = entry_of(node.length.device);
+    entry.length = operands[-1];
     entry.length_kind = length_kind_of(node.length);
   } else if (node.header.array) {
     entry.length = lengths_.number(node.length.bound);
   }
-  for (const Ref& operand : node.operands) signature_.operands.push_back(entry_of(operand));
-  entries_.number(key_of(&node));
+  for (auto each = operands; each != finished_.end(); ++each) signature_.operands.push_back(*each);
+  finished_.erase(operands - (has_device_length(node) ? 1 : 0), finished_.end());
+
+  finished_.push_back(static_cast<std::int32_t>(nodes_.size()));
   nodes_.push_back(&node);
+  if (!may_recur(node)) return;
+  shared_.number(key_of(&node));
+  shared_entries_.push_back(finished_.back());
 }
 
 std::int64_t Walk::twin_of(const Node& buffer, std::size_t storage) {
@@ -179,7 +199,7 @@ void Walk::donate(std::span<const Ref* const> destinations, bool (*writable)(con
     const auto earlier = destinations.first(i);
     if (destinations[i] == nullptr || !*destinations[i]) continue;
     if (std::find(earlier.begin(), earlier.end(), destinations[i]) != earlier.end()) continue;
-    root.destination = entry_of(*destinations[i]);
+    root.destination = entry_of(node(*destinations[i]));
     if (root.destination >= 0) --outside[root.destination];
   }
 

@@ -94,7 +94,9 @@ class Walk {
     const Node* node;
     std::size_t next_child;
   };
-  std::int32_t entry_of(const Ref& ref) const;
+  /// -1 if it is new.
+  std::int32_t entry_of(const Node& node) const;
+  void visit(const Node& node);
   void append(const Node& node);
   std::uint64_t number_of(const Node& node);
   std::int64_t twin_of(const Node& buffer, std::size_t storage);
@@ -103,8 +105,10 @@ class Walk {
   std::vector<const Node*> nodes_;
   std::vector<Visit> stack_;
   std::vector<std::int64_t> outside_references_;
-  std::vector<std::size_t> first_buffers_;  // by storage
-  Numbering entries_, lengths_, storages_, sizes_;
+  std::vector<std::size_t> first_buffers_;    // by storage
+  std::vector<std::int32_t> finished_;        // the entries of children whose reader is still on the stack
+  std::vector<std::int32_t> shared_entries_;  // by number in `shared_`
+  Numbering shared_, lengths_, storages_, sizes_;
 };
 
 }  // namespace fusevec::graph

@@ -12,11 +12,12 @@ namespace {
 struct Stretch {
   Index size, stride;
 };
+using Stretches = support::ShortVector<Stretch>;
 
 /// Outermost first, and at least one.
-std::vector<Stretch> collapsed(const Strided& layout, const Form& form) {
+Stretches collapsed(const Strided& layout, const Form& form) {
   if (form.length.bound == 0) return {{0, 0}};
-  std::vector<Stretch> axes;
+  Stretches axes;
   axes.reserve(form.rank());
   for (int k = 0; k < form.rank(); ++k) {
     const Stretch own{form.extents[k], layout.strides[k]};
@@ -35,8 +36,7 @@ Ref stride_node(Index stride) {
   return stride >= -1 && stride <= 1 ? integer_literal(stride) : make_size(stride);
 }
 
-std::uint8_t flags_of(const std::vector<Stretch>& axes, const Strided& layout, const Length& source,
-                      const Length& own) {
+std::uint8_t flags_of(const Stretches& axes, const Strided& layout, const Length& source, const Length& own) {
   const Stretch last = axes.back();
   const bool from_start = layout.offset == 0 && !layout.moving;
   if (axes.size() == 2 && from_start && last.stride == 0 && axes.front().stride == 1 &&
@@ -53,7 +53,7 @@ std::uint8_t flags_of(const std::vector<Stretch>& axes, const Strided& layout, c
 
 /// The strides of `form`, if each of its axes lies within one of the view's.
 std::optional<Extents> strides_within(const operands::View<Ref>& view, const Form& form) {
-  std::vector<Stretch> axes{{0, 0}};
+  Stretches axes{{0, 0}};
   if (const auto stride = host_integer(view.stride)) {
     axes.front().stride = *stride;
   } else {
@@ -77,7 +77,7 @@ std::optional<Extents> strides_within(const operands::View<Ref>& view, const For
 }  // namespace
 
 Ref make_strided(Ref source, const Strided& layout, const Form& form, std::string_view name) {
-  std::vector<Stretch> axes = collapsed(layout, form);
+  Stretches axes = collapsed(layout, form);
   const Length whole = length_of(source);
   if (axes.size() == 1 && axes.front().stride == 1 && !layout.moving) {
     if (layout.offset == 0 && whole.bound == form.length.bound && whole.device == form.length.device)
@@ -107,7 +107,7 @@ Ref make_strided(Ref source, const Strided& layout, const Form& form, std::strin
     operands.push_back(line == axes.back().size ? operands.end()[-2] : make_size(line));
     fresh->below = ViewWithAxes;
   }
-  if (form.rank() != 1) fresh->shape = std::make_shared<const Shape>(form.extents);
+  fresh->shape = shared_shape(form.extents);
   fresh->operation = name;
   return finish(std::move(fresh), name);
 }

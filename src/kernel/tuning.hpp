@@ -93,10 +93,10 @@ struct CpuTuning {
   int loop_chunk = 64;
   int lock_step_width = 32;
   int turn_chunk = 4096;  ///< For scatters that take turns.
-  int search_span = 512;
+  int search_span = 1024;
   int merge_run = 16;
   int merge_ways = 4;
-  int bin_bytes = 256 * 1024;
+  int bin_bytes = 1024 * 1024;
   int bin_copy_bytes = 16384;
 };
 

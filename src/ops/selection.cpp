@@ -19,8 +19,8 @@ bool is_whole(const Selector& selector) {
 }
 
 /// One selector for each axis, and those for new axes.
-std::vector<Selector> spelled_out(std::span<const Selector> selectors, const Form& form,
-                                  std::string_view name) {
+support::ShortVector<Selector> spelled_out(std::span<const Selector> selectors, const Form& form,
+                                           std::string_view name) {
   const auto count = [&](Choice kind) { return std::ranges::count(selectors, kind, &Selector::kind); };
   const auto given = std::ssize(selectors) - count(Choice::NewAxis) - count(Choice::Ellipsis);
   if (count(Choice::Ellipsis) > 1)
@@ -29,7 +29,7 @@ std::vector<Selector> spelled_out(std::span<const Selector> selectors, const For
   if (given > form.rank())
     throw ShapeError(
         fmt::format("{}: {} selectors are too many for the shape {}", name, given, text_of(form)));
-  std::vector<Selector> all(selectors.begin(), selectors.end());
+  support::ShortVector<Selector> all(selectors.begin(), selectors.end());
   auto rest = std::ranges::find(all, Choice::Ellipsis, &Selector::kind);
   if (rest != all.end()) rest = all.erase(rest);
   all.insert(rest, form.rank() - given, Selector{});
@@ -72,7 +72,7 @@ std::pair<Index, Mapping::Move> clamped(const Selector& range, int axis, const F
 
 Picked pick(Fields& x, std::span<const Selector> selectors, std::string_view name) {
   Form form = conform_shaped(x, name);
-  const std::vector<Selector> all = spelled_out(selectors, form, name);
+  const support::ShortVector<Selector> all = spelled_out(selectors, form, name);
   if (!all.empty() && !is_whole(all.front())) form = settle(x);
 
   Picked picked{form, Mapping(form), bool_literal(true)};

@@ -52,9 +52,9 @@ struct Mapping {
   /// The view that changes nothing.
   explicit Mapping(const Form& source);
 
-  std::vector<Move> moves;
-  Extents starts;  ///< For each of the source's axes.
-  Fields moving;   ///< Likewise: a start that the host does not know, or null.
+  support::ShortVector<Move> moves;
+  Extents starts;                    ///< For each of the source's axes.
+  support::ShortVector<Ref> moving;  ///< Likewise: a start that the host does not know, or null.
 
   Extents extents() const;
   /// Where the view's elements are, if the source's are at `source`.

@@ -53,7 +53,7 @@ bool suits_a_map(const Picked& picked, const Form& selection) {
 
 /// Whether each element of `form` is selected. One comparison is left for each element, which vectorises.
 Ref is_selected(const Form& form, const Mapping& mapping) {
-  std::vector<Mapping::Move> moves(form.rank(), {1, 0, 1});
+  support::ShortVector<Mapping::Move> moves(form.rank(), {1, 0, 1});
   for (const Mapping::Move& move : mapping.moves) {
     if (move.step != 0) moves[move.along] = move;
   }

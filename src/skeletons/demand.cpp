@@ -19,7 +19,9 @@ bool is_access(const Instruction& each) {
   return (each.code == Code::Load && each.shift == 0) || each.code == Code::Gather;
 }
 
-bool has_effects(const Kernel& kernel) {
+bool has_effects_to_defer(const Kernel& kernel, const Demand& demand) {
+  // Vectors would have too little to do, and one loop lets a tally's reads overlap with its updates.
+  if (kernel.takes_turns() && demand.work <= 8) return false;
   const auto branches = [&](const Scatter& each) { return kernel[each.mask].code != Code::Constant; };
   return !kernel.main.faults.empty() || kernel.has_combining_scatter() || kernel.inserts() ||
          std::any_of(kernel.main.scatters.begin(), kernel.main.scatters.end(), branches);
@@ -219,8 +221,8 @@ void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
   if (kernel.target.is_cpu()) {
     geometry.most_blocks = tuning_cpu.most_chunks;
     geometry.lanes = kernel.total().commutes ? tuning_cpu.lanes : tuning_cpu.ordered_lanes;
-    geometry.defers_effects =
-        kernel.lines() == nullptr && geometry.width == 1 && !demand.loops && has_effects(kernel);
+    geometry.defers_effects = kernel.lines() == nullptr && geometry.width == 1 && !demand.loops &&
+                              has_effects_to_defer(kernel, demand);
     geometry.streamed_bytes = geometry.lock_step ? 0 : streamed_bytes(kernel, demand);
     geometry.takes_several = !demand.loops && !kernel.takes_turns();
     // A store might overwrite the inputs that a fault is found again from.

@@ -32,6 +32,8 @@ constexpr std::string_view packs =
 #include "embedded/skeletons/shared/cpu_scatter.cuh.inc"
 , cpu_tally =
 #include "embedded/skeletons/shared/cpu_tally.cuh.inc"
+, cpu_search =
+#include "embedded/skeletons/shared/cpu_search.cuh.inc"
 , insert =
 #include "embedded/skeletons/shared/insert.cuh.inc"
 ;
@@ -99,6 +101,7 @@ std::string generate(const Kernel& kernel) {
   for (const std::string_view part : sources.parts) text += part;
   if (kernel.has_combining_scatter()) text.append(scatter).append(on_cpu ? cpu_scatter : cuda_scatter);
   if (kernel.takes_turns()) text += cpu_tally;
+  if (!kernel.searches.empty()) text += cpu_search;
   if (kernel.inserts()) text += insert;
   return text + user_functions(kernel) + generated_structs(kernel) + entry_point(kernel, sources.entry);
 }

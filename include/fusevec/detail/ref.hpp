@@ -27,6 +27,12 @@ enum class Op : std::uint8_t {
 /// The part of a graph node that handles need to see.
 struct Counted {
   std::atomic<std::uint32_t> references{1};
+
+  /// Gives up a reference, and says whether it was the last. A sole owner needs no atomic update.
+  bool drop() noexcept {
+    return references.load(std::memory_order_acquire) == 1 ||
+           references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  }
 };
 
 FUSEVEC_API void destroy(Counted* node) noexcept;
@@ -45,7 +51,7 @@ class Ref {
     return *this;
   }
   ~Ref() {
-    if (node_ != nullptr && node_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(node_);
+    if (node_ != nullptr && node_->drop()) destroy(node_);
   }
 
   Counted* get() const noexcept { return node_; }

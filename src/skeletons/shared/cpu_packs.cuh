@@ -43,32 +43,6 @@ FV_INLINE void for_lanes_up_to(i64 count, Step step) {
   count == Most ? for_lanes(Most, step) : for_lanes(count, step);
 }
 
-template <int Value>
-struct SearchNumber {};
-
-// See codegen/searches.cpp. A batch is asked for while the one before is worked on.
-template <class Number, class Fused>
-FV_INLINE void search_in_steps(Fused& fused, Number number, i64 from, int count) {
-  constexpr int batch = 64;
-  i64 indices[2 * batch];
-  alignas(64) i32 may_step[batch] = {};
-  for (int next = 0; next < count + batch; next += batch) {
-    i64* asked = indices + next % (2 * batch);
-    for_lanes(smaller(batch, count - next),
-              [&](i64 k) FV_LAMBDA { asked[k] = fused.first_look(number, from, next + k); });
-    for_steps(smaller(batch, count - next), [&](i64 k) FV_LAMBDA { fused.ask(number, asked[k]); });
-    if (next == 0) continue;
-    const int first = next - batch, some = smaller(batch, count - first);
-    const i64* own = indices + first % (2 * batch);
-    fused.preload_searched(from + first + prefetch_distance, batch);
-    for_lanes(some,
-              [&](i64 k) FV_LAMBDA { may_step[k] = mark(fused.start(number, from, first + k, own[k])); });
-    for_each_marked(may_step, some,
-                    [&](int k) FV_LAMBDA { fused.ask_more(number, from, first + k, own[k]); });
-    for_each_marked(may_step, some, [&](int k) FV_LAMBDA { fused.run(number, from, first + k, own[k]); });
-  }
-}
-
 FV_INLINE void report_all(const FaultChannel& faults, const u64* codes, const i64* values, i64 first,
                           int count) {
   u64 any = 0;
@@ -173,7 +147,9 @@ FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run
       for (i64 next; from < to; from = next) {
         next = smaller(to, (from | (block - 1)) + 1);
         const int used = int(next - from) / width;
-        if constexpr (Loads && block <= prefetch_distance) fused.preload(from + prefetch_distance, block);
+        // A tally reads so many arrays that asking for a block of each would hold up its updates.
+        if constexpr (Loads && block <= prefetch_distance && Fused::tallies == 0)
+          fused.preload(from + prefetch_distance, block);
         fused.draw(effects.drawn, from);
         if (fused.streams) fused.stage(staged, from);
         FV_VECTORISE
