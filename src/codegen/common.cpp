@@ -35,7 +35,8 @@ void write_constants(Writer& writer) {
     writer.constant("lanes", shape.lanes);
     writer.constant("has_effects", shape.defers_effects);
     writer.constant("scan_lane_bytes", shape.scan_lane_bytes);
-    writer.constant("takes_several", shape.takes_several);
+    writer.constant("takes_ranges", shape.takes_ranges);
+    writer.constant("reversible", shape.reversible);
     writer.constant("most_chunks", shape.most_blocks);
   }
 }

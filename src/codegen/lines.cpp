@@ -215,8 +215,9 @@ class LinesWriter {
     writer_.line(format(
         "struct Phase{0} {{ using Inputs = Inputs{0}; using State = State{0};{1}", phase,
         writer_.on_cpu() ? format(" template <int Count> using States = States{}<Count>;", phase) : ""));
-    writer_.line(format("  static constexpr bool commutes = {}, scans = {}, sorts = {}, is_last = {}; }};",
-                        fold.order == Fold::Order::Any, fold.scans, fold.less != none, phase + 1 == last_));
+    writer_.line(format(
+        "  static constexpr bool commutes = {}, scans = {}, sorts = {}, is_first = {}, is_last = {}; }};",
+        fold.order == Fold::Order::Any, fold.scans, fold.less != none, phase == 0, phase + 1 == last_));
     writer_.function(format("{} none(Phase{}) const", state, phase), {format("return none{}();", phase)});
   }
 

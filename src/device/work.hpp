@@ -133,6 +133,7 @@ struct Host {
   void (*yield)();
   int threads;
   Index cache_bytes;
+  bool backwards = false;
 };
 
 using EntryPoint = void (*)(const void* arguments, const Host* host);

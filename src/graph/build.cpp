@@ -160,8 +160,8 @@ Ref make_call(std::shared_ptr<const TextFunction> function, Fields arguments) {
   return finish(std::move(fresh), name);
 }
 
-Ref within(const Ref& x, Interval interval) {
-  Draft fresh = draft_copy(node(x));
+Ref within(Ref x, Interval interval) {
+  Draft fresh = redraft(std::move(x));
   fresh->interval = interval;
   return Ref(fresh.release());
 }

@@ -43,8 +43,8 @@ Fields make_loop(const Trace& trace, Fields init, Fields state, Ref condition, F
                  std::string_view name, std::uint8_t flags = 0);
 /// Takes one argument for each parameter of `function`, of that type; a span's is its array alone.
 Ref make_call(std::shared_ptr<const TextFunction> function, Fields arguments);
-/// A copy of the integer node `x`, which the caller knows to lie in `interval`.
-Ref within(const Ref& x, Interval interval);
+/// The integer node `x`, which the caller knows to lie in `interval`.
+Ref within(Ref x, Interval interval);
 Ref with_name(const Ref& x, std::shared_ptr<const std::string> name);
 /// A copy of the Select or Scatter `x` that notes, in its `bits`, how many parts of a concat it completes.
 Ref with_joined_parts(const Ref& x, std::size_t count);

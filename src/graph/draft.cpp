@@ -58,6 +58,11 @@ Draft draft_copy(const Node& original) {
   return fresh;
 }
 
+Draft redraft(Ref original) {
+  if (node(original).references.load(std::memory_order_acquire) != 1) return draft_copy(node(original));
+  return Draft(static_cast<Node*>(original.release()));
+}
+
 void walk_with(Node& fresh, const Ref& operand, std::string_view name) {
   if (!is_array(operand)) return;
   fresh.length =

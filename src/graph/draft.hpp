@@ -18,6 +18,8 @@ using Draft = std::unique_ptr<Node>;
 Draft draft(Kind kind, Type type, Fields operands = {});
 Draft draft_array(Kind kind, Type type, const Length& length, Fields operands = {});
 Draft draft_copy(const Node& original);
+/// The node itself if nothing else holds it, and otherwise a copy.
+Draft redraft(Ref original);
 
 /// Makes `fresh` an array if `operand` is one, checks its length against those seen so far, and takes
 /// its shape. Broadcasting is up to the caller.

@@ -26,7 +26,7 @@ std::optional<Length> undone(const Ref& count, Op op, Index size) {
 Ref noted(Ref x, std::shared_ptr<const Shape> shape) {
   const Shape* own = node(x).shape.get();
   if (own == shape.get() || (own != nullptr && shape && *own == *shape)) return x;
-  Draft fresh = draft_copy(node(x));
+  Draft fresh = redraft(std::move(x));
   fresh->shape = std::move(shape);
   return Ref(fresh.release());
 }

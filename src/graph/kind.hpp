@@ -48,7 +48,7 @@ enum Flag : std::uint8_t {
   Forward = 1,      ///< A Neighbour is the next element, not the one before.
   AtMostOnce = 1,   ///< A Read takes no more elements than there are, so inlining them adds no work.
   Often = 2,        ///< A Read or a View takes at least four times as many elements as there are.
-  Spreads = 4,      ///< A View repeats each element of its source along one line.
+  Spreads = 4,      ///< A View repeats each element of its source along one line, and a Read along one piece.
   Packed = 8,       ///< A View's lines are consecutive in its source, and start and end at multiples of four.
   Across = 16,      ///< A View's neighbouring lines are consecutive in its source, as in a large transpose.
   Branch = 1,       ///< A Loop takes one step or none.

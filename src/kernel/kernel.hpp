@@ -288,7 +288,8 @@ struct Geometry {
   int lanes = 1;                ///< The packs of one block, which a reduction keeps totals for.
   int scan_lane_bytes = 0;      ///< Of each field of a state that is scanned in vectors, or zero.
   int streamed_bytes = 0;       ///< That an element moves, if results may go past the cache.
-  bool takes_several = false;   ///< A worker may take several chunks at once.
+  bool takes_ranges = false;    ///< Each worker has a range of chunks, and may take several at once.
+  bool reversible = false;      ///< It may take them from the last to the first.
   bool lock_step = false;       ///< The elements of a pack go through their loops together.
   bool defers_effects = false;  ///< Scatters and reports wait for the end of their block.
 

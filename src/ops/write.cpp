@@ -51,8 +51,14 @@ bool suits_a_map(const Picked& picked, const Form& selection) {
          selection.length.bound > 1 && (all <= few_elements || selection.length.bound >= all / 4);
 }
 
+/// An array that `linear` has made.
+struct Coordinate {
+  const Extents& strides;
+  const Ref& values;
+};
+
 /// Whether each element of `form` is selected. One comparison is left for each element, which vectorises.
-Ref is_selected(const Form& form, const Mapping& mapping) {
+Ref is_selected(const Form& form, const Mapping& mapping, std::array<Coordinate, 2> at_hand) {
   support::ShortVector<Mapping::Move> moves(form.rank(), {1, 0, 1});
   for (const Mapping::Move& move : mapping.moves) {
     if (move.step != 0) moves[move.along] = move;
@@ -63,8 +69,12 @@ Ref is_selected(const Form& form, const Mapping& mapping) {
     Extents strides(form.rank());
     strides[k] = moves[k].step;
     const Type type = form.extents[k] < Index{1} << 31 ? Type::U32 : Type::U64;
-    const Ref local = convert(linear(form, strides, -moves[k].step * mapping.starts[k]), type);
-    inside = below(local, choose(inside, integer_argument(moves[k].extent, type), zero_literal(type)));
+    const auto* known =
+        std::ranges::find_if(at_hand, [&](Coordinate each) { return each.strides == strides; });
+    Ref local =
+        known != at_hand.end() ? known->values : linear(form, strides, -moves[k].step * mapping.starts[k]);
+    inside = below(convert(std::move(local), type),
+                   choose(inside, integer_argument(moves[k].extent, type), zero_literal(type)));
   }
   return inside;
 }
@@ -85,7 +95,8 @@ Fields chosen(const Fields& base, const Picked& picked, const Form& selection, F
   }
   const Ref line = linear(form, lines.strides, lines.offset),
             column = linear(form, columns.strides, columns.offset);
-  const Ref size = make_size(width), index = line * size + column, inside = is_selected(form, mapping);
+  const Ref size = make_size(width), index = line * size + column;
+  const Ref inside = is_selected(form, mapping, {{{lines.strides, line}, {columns.strides, column}}});
   for (Ref& value : values) {
     if (is_array(value)) value = make_read(std::move(value), index, inside, AtMostOnce, {line, size, column});
   }

@@ -88,8 +88,7 @@ Uses find_uses(const Program& program) {
       use.feeds_loop |= term.kind() == Kind::Loop || (uses[t].feeds_loop && passes_on);
       use.feeds_columns |= role == Role::Same && down_columns;
       // As the errors of a regression are, in `sum(x * errors, axis(0))`.
-      use.often |=
-          role == Role::Elsewhere && down_columns && term.kind() == Kind::View && term.has(graph::Spreads);
+      use.often |= role == Role::Elsewhere && down_columns && spreads(term);
       use.live = true;
       if (!again) note_reader(program, term, operand, role, use);
     };

@@ -91,9 +91,7 @@ std::set<TermId> items_of_huge_lines(const Program& program, const Uses& uses) {
   for (const TermId t : program.terms.keys()) {
     const Term& term = program[t];
     if (!uses[t].live || term.kind() != Kind::ReduceAlong || is_down_columns(program, term)) continue;
-    const Term& length = program[term.as<operands::Along>().length];
-    if (static_cast<graph::SizeClass>(length.header.detail) == graph::SizeClass::Huge)
-      items.insert(term.source());
+    if (is_huge(program[term.as<operands::Along>().length])) items.insert(term.source());
   }
   return items;
 }
@@ -116,7 +114,7 @@ Marks mark(const Program& program, const Uses& uses, const Overwrites& overwrite
     if (!uses[t].live) continue;
     costs[t] = cost_of(program, marks, costs, program[t]);
     Once once = why_once(program, program[t], costs[t], uses[t], mode);
-    // The `exp` of a softmax over such lines is needed by two kernels, and a CPU loads it faster.
+    // The `exp` of `e / sum(e, axis)` over such lines is needed by two kernels, and a CPU loads it faster.
     if (once == Once::No && worth_storing.contains(t) && costs[t].heavy && !costs[t].loops &&
         uses[t].is_shared())
       once = Once::Costly;

@@ -71,6 +71,11 @@ bool suits_lines(const Term& unit, bool columns) {
   return !unit.has(graph::Boundary) || unit.has(graph::Along);
 }
 
+TermId spread_length(const Program& program, const Term& term) {
+  if (term.kind() == Kind::View) return term.as<operands::View>().last_size();
+  return program[program[term.source()].source()].as<operands::Along>().length;
+}
+
 bool is_filter(const Term& term) {
   return term.kind() == Kind::Compact && !term.as<operands::Compact>().rank;
 }

@@ -111,6 +111,14 @@ inline bool is_down_columns(const Program& program, const Term& lines) {
 }
 /// Whether a kernel that walks lines, or their `columns`, can run the unit.
 bool suits_lines(const Term& unit, bool columns);
+inline bool spreads(const Term& term) {
+  return graph::is_any(term.kind(), {Kind::View, Kind::Read}) && term.has(graph::Spreads);
+}
+/// The Size of the lines that such a term repeats its source along. A Read's source is the totals of pieces.
+TermId spread_length(const Program& program, const Term& term);
+inline bool is_huge(const Term& size) {
+  return static_cast<graph::SizeClass>(size.header.detail) == graph::SizeClass::Huge;
+}
 bool is_filter(const Term& term);
 inline bool needs_look_back(const Term& term) { return term.has(graph::HasEpilogue) || is_filter(term); }
 inline bool totals_groups(const Term& term) {

@@ -71,13 +71,11 @@ class Stager {
   /// In `x - max(x, axis(-1), keepdims)` each line needs only its own maximum, which its kernel has.
   bool spreads_own_totals(const Term& term, TermId operand) const {
     const TermId lines = available_[operand].at_own_position.lines;
-    if (!lines || term.kind() != Kind::View || !term.has(graph::Spreads) || operand != term.source())
-      return false;
+    if (!lines || !spreads(term) || operand != term.source()) return false;
     const Term& along = program_[lines];
     const TermId length = along.as<operands::Along>().length;
-    return term.domain == along.walked && term.as<operands::View>().last_size() == length &&
-           !is_down_columns(program_, along) &&
-           static_cast<graph::SizeClass>(program_[length].header.detail) != graph::SizeClass::Huge;
+    return term.domain == along.walked && spread_length(program_, term) == length &&
+           !is_down_columns(program_, along) && is_huge(program_[length]) == (term.kind() == Kind::Read);
   }
 
   TermId lines_of(TermId t) {

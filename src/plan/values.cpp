@@ -35,9 +35,7 @@ Values::Values(const Layout& layout, GroupId group, TermId period, Kernel& kerne
   const TermId lines = layout.groups.all[group].lines;
   if (!lines) return;
   const bool columns = is_down_columns(program_, program_[lines]);
-  const bool in_pieces =
-      static_cast<graph::SizeClass>(program_[period].header.detail) == graph::SizeClass::Huge;
-  const ValueId place = columns || in_pieces
+  const ValueId place = columns || is_huge(program_[period])
                             ? builder.add({.code = Code::Place, .type = Type::I64, .phase = columns ? 1 : 0})
                             : line;
   totals_ = &scope_at(place, always_, std::nullopt);
@@ -321,6 +319,8 @@ Value Values::view(const Term& term, Scope& scope, ValueId guard) {
 
 Value Values::read(const Term& term, Scope& scope, ValueId guard) {
   const auto named = term.as<operands::Read>();
+  if (spreads(term) && &scope == own_ && totals_ != nullptr && scope.at.size == spread_length(program_, term))
+    return lower(named.source, *totals_, guard);
   const Value index = lower(named.index, scope, guard), test = lower(named.when, scope, guard);
   const ValueId when = test.value;
   Scope& source = scope_at(index.value, builder_.both(scope.wanted, when), {});

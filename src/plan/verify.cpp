@@ -70,9 +70,8 @@ void verify(const Program& program, const Marks& marks, const Placements& placem
     Needs& own = needs[t];
     for_each_input(program, program[t], [&](TermId input, Role role) {
       own.any = std::max(own.any, needs[input].any);
-      const bool shares_walk = role == Role::Same
-                                   ? program[input].domain || !program[t].walked
-                                   : program[t].kind() == Kind::View && program[t].has(graph::Spreads);
+      const bool shares_walk =
+          role == Role::Same ? program[input].domain || !program[t].walked : spreads(program[t]);
       own.complete = std::max(own.complete, shares_walk ? needs[input].complete : needs[input].any);
     });
     if (!is_unit(program, marks, t)) continue;

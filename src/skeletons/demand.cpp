@@ -27,6 +27,14 @@ bool has_effects_to_defer(const Kernel& kernel, const Demand& demand) {
          std::any_of(kernel.main.scatters.begin(), kernel.main.scatters.end(), branches);
 }
 
+bool may_fault(const Kernel& kernel) {
+  const auto in = [](const Phase& phase) { return !phase.faults.empty() || !phase.monoid.faults.empty(); };
+  const auto in_fold = [](const Fold& fold) { return !fold.faults.empty() || !fold.monoid.faults.empty(); };
+  const Lines* lines = kernel.lines();
+  return in(kernel.main) ||
+         (lines != nullptr && (in(lines->totals) || std::ranges::any_of(lines->folds, in_fold)));
+}
+
 /// Follows the condition back through the fields of the state that it reads.
 bool ends_together(const Kernel& kernel, const Instruction& loop) {
   const LoopOperands parts(loop);
@@ -224,7 +232,10 @@ void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
     geometry.defers_effects = kernel.lines() == nullptr && geometry.width == 1 && !demand.loops &&
                               has_effects_to_defer(kernel, demand);
     geometry.streamed_bytes = geometry.lock_step ? 0 : streamed_bytes(kernel, demand);
-    geometry.takes_several = !demand.loops && !kernel.takes_turns();
+    // The first rows of a table's keys must mostly come first.
+    geometry.takes_ranges = !demand.loops && !kernel.takes_turns() && !kernel.inserts();
+    // On one thread, the same fault is then reported and the same write wins on every run.
+    geometry.reversible = geometry.takes_ranges && kernel.main.scatters.empty() && !may_fault(kernel);
     // A store might overwrite the inputs that a fault is found again from.
     geometry.defers_faults = can_find_faults_again && geometry.defers_effects && !kernel.looks_back() &&
                              kernel.main.stores.empty();

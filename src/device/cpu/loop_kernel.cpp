@@ -86,7 +86,8 @@ LoopKernel::LoopKernel(const Source& source)
 }
 
 void LoopKernel::run(const Launch& launch) const {
-  const Host host{run_workers, yield, support::thread_count(), cache_bytes()};
+  thread_local bool backwards = true;
+  const Host host{run_workers, yield, support::thread_count(), cache_bytes(), backwards = !backwards};
   Failure failure;
   enter_kernel(failure, [&] { entry_(launch.arguments.data(), &host); });
   if (!failure.happened) return;

@@ -54,23 +54,29 @@ struct Batch {
   template <class Phase, class States>
   FV_INLINE void fold_in_any_order(Phase phase, States& totals) {
     for (i64 lane = 0; lane < lines; ++lane) {
-      typename Phase::template States<width> own;
-      for_lanes(width, [&](i64 k) FV_LAMBDA { own.set(k, fused.none(phase)); });
+      // Totals that are only ever copied in whole vectors stay in registers.
+      typename Phase::template States<width> held, own;
+      for_vectors<width>([&](i64 k) FV_LAMBDA { own.set(k, fused.none(phase)); });
+      copy_lanes(held, own);
       i64 j = 0;
       for (; j + width <= count; j += width) {
         // Memory would be idle in the later folds. The processor foresees the first by itself, in a long
         // line.
-        if constexpr (width == 16 || (Phase::is_last && Fused::has_main))
-          fused.preload(position(lane + lines, j), width);
+        if constexpr (width == 16 || (Phase::is_last && (Fused::has_main || !Phase::is_first)))
+          fused.preload(position(lane, j) + lines * count, width);
         if constexpr (Phase::is_last) fused.prestore(position(lane, j), width);
-        // A loop of one vector leaves its totals in registers.
-        unrolled<width / 16>([&](int part) FV_LAMBDA {
-          for_lanes(16, [&](i64 k) FV_LAMBDA {
-            own.set(16 * part + k,
-                    fused.combine(own.get(16 * part + k), item(phase, lane, j + 16 * part + k)));
-          });
-        });
+        typename Phase::template States<width> turn;
+        copy_lanes(turn, held);
+        const auto add = [&](i64 k)
+                             FV_LAMBDA { turn.set(k, fused.combine(turn.get(k), item(phase, lane, j + k))); };
+        if constexpr (Fused::rolled) {
+          for_lanes(width, add);
+        } else {
+          for_vectors<width>(add);
+        }
+        copy_lanes(held, turn);
       }
+      copy_lanes(own, held);
       if constexpr (width == 16) {
         // One more whole vector, of which some elements are counted already, beats a scalar tail.
         const i32* is_new = zeros_then_ones + (count - j);
@@ -176,6 +182,12 @@ struct Batch {
         for (i64 j = begin; j < end; j += Fused::lanes)
           for_lanes(smaller<i64>(Fused::lanes, end - j),
                     [&](i64 k) FV_LAMBDA { feed(inside, lane, j + k, k); });
+      } else if constexpr (Fused::has_border && !inside.value) {
+        // A border is mostly one vector, for which a loop of any length takes too long to set up.
+#pragma GCC unroll 1
+        for (; begin + 16 <= end; begin += 16)
+          for_lanes(16, [&](i64 k) FV_LAMBDA { feed(inside, lane, begin + k, 0); });
+        for_steps(end - begin, [&](i64 k) FV_LAMBDA { feed(inside, lane, begin + k, 0); });
       } else {
         const i64 start = position(lane, 0);
         in_stages(fused, start + begin, start + end, [&](i64 from, i64 to) FV_LAMBDA {
@@ -226,16 +238,16 @@ FV_INLINE void run_lines(const Arguments& arguments, const Host& host) {
   while (chunk_size * Fused::most_chunks < places) chunk_size *= 2;
   const i64 chunks = divide_up(places, chunk_size);
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
-  Counter next_chunk, next_worker;
+  Deal deal = Deal::of(leader, chunks, host);
 
   run_workers(host, chunks, [&] {
     Fused fused(arguments, nullptr);
     // Short lines would leave too few whole lines of the cache.
     if (!Fused::across_lines && !Fused::reduces && period >= 256) fused.choose_stores(host);
     typename Fused::Line line;
+    Share share{deal};
     auto& kept = *reinterpret_cast<typename Fused::Kept*>(arguments.services.scratch +
-                                                          next_worker.take() * Fused::kept_bytes);
-    Share share{next_chunk, chunks, host.threads};
+                                                          share.worker * Fused::kept_bytes);
     for (i64 chunk; (chunk = share.take()) >= 0;) {
       typename Batch<Fused>::Totals totals;
       for (int lane = 0; lane < Fused::lanes; ++lane) totals.set(lane, fused.no_total());

@@ -112,6 +112,7 @@ Grid lines_grid(const Kernel& kernel, const Sizes& sizes) {
 void write_by_lines(codegen::Writer& writer) {
   const Kernel& kernel = writer.kernel();
   const SizeClass size = kernel.lines()->size;
+  writer.constant("rolled", stays_rolled(Demand(kernel)));
   if (writer.on_cpu()) {
     writer.constant("across_lines", size == SizeClass::Tiny);
     writer.constant("fold_width", is_short(kernel) ? short_line_lanes : long_line_lanes);
@@ -120,7 +121,6 @@ void write_by_lines(codegen::Writer& writer) {
   }
   writer.constant("teams_in_warps", is_short(kernel));
   writer.constant("in_pieces", !folds(kernel) || size == SizeClass::Huge);
-  writer.constant("rolled", stays_rolled(Demand(kernel)));
   codegen::write_lines(writer, 1, pack_width * kernel.geometry.packs);
 }
 

@@ -48,13 +48,13 @@ FV_INLINE void run_reduce(const Arguments& arguments, const Host& host) {
 
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
   u8* const bins = arguments.services.scratch;
-  Counter next_chunk, next_worker;
+  Deal deal = Deal::of(leader, chunks, host);
   Turns turns[Fused::tallies + 1];
   run_workers(host, chunks, [&] {
-    Fused fused(arguments, Fused::scatters ? bins + next_worker.take() * leader.bin_bytes : nullptr);
+    Share share{deal};
+    Fused fused(arguments, Fused::scatters ? bins + share.worker * leader.bin_bytes : nullptr);
     fused.clear_bins();
     fused.choose_stores(host);
-    Share share{next_chunk, chunks, host.threads, Fused::takes_several};
     for (i64 chunk = 0; chunk >= 0; fused.take_turns(turns, chunk, host)) {
       chunk = share.take();
       if (chunk < 0) continue;

@@ -16,15 +16,19 @@ FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to, Ahead
   typename Fused::State state = fused.no_state();
   if (Fused::state_commutes && to - from >= 2 * lanes) {
     // Twice the lanes, since each addition to a total waits for the one before.
-    typename Fused::template States<2 * lanes> totals;
-    const auto add = [&](int count) FV_LAMBDA {
-      for_lanes(count,
-                [&](i64 k) FV_LAMBDA { totals.set(k, fused.combine(totals.get(k), fused.item(from + k))); });
-      from += count;
-    };
-    for_lanes(2 * lanes, [&](i64 k) FV_LAMBDA { totals.set(k, state); });
-    while (from + 2 * lanes <= to) fused.preload_items(ahead.of(from), 2 * lanes), add(2 * lanes);
-    if (from + lanes <= to) add(lanes);
+    typename Fused::template States<2 * lanes> held, totals;
+    for_vectors<2 * lanes>([&](i64 k) FV_LAMBDA { totals.set(k, state); });
+    const auto add = [&](auto& to, i64 k)
+                         FV_LAMBDA { to.set(k, fused.combine(to.get(k), fused.item(from + k))); };
+    for (copy_lanes(held, totals); from + 2 * lanes <= to; from += 2 * lanes) {
+      typename Fused::template States<2 * lanes> turn;
+      fused.preload_items(ahead.of(from), 2 * lanes);
+      copy_lanes(turn, held);
+      for_vectors<2 * lanes>([&](i64 k) FV_LAMBDA { add(turn, k); });
+      copy_lanes(held, turn);
+    }
+    copy_lanes(totals, held);
+    if (from + lanes <= to) for_lanes(lanes, [&](i64 k) FV_LAMBDA { add(totals, k); }), from += lanes;
     for (int half = lanes; half > 0; half /= 2) {
       for (int lane = 0; lane < half; ++lane)
         totals.set(lane, fused.combine(totals.get(lane), totals.get(lane + half)));

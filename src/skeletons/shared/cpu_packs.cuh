@@ -28,6 +28,27 @@ FV_INLINE void for_lanes(i64 count, Step step) {
   for (i64 i = 0; i < count; ++i) step(i);
 }
 
+// The same for a few vectors, which are then unrolled, so that arrays of lanes can stay in registers.
+template <int Count, class Step>
+FV_INLINE void for_vectors(Step step) {
+  FV_VECTORISE
+#ifndef __clang__
+#pragma GCC unroll 8
+#endif
+  for (i64 i = 0; i < Count; ++i) step(i);
+}
+
+template <class States>
+FV_INLINE void copy_lanes(States& to, const States& from) {
+  to.each_field(from, from, [](auto& field, auto& source, auto&) FV_LAMBDA {
+    constexpr int all = sizeof field, bytes = all < vector_bytes ? all : vector_bytes;
+    typedef int Vector __attribute__((vector_size(bytes), may_alias));
+    unrolled<all / bytes>([&](int i) FV_LAMBDA {
+      reinterpret_cast<Vector*>(field)[i] = reinterpret_cast<const Vector*>(source)[i];
+    });
+  });
+}
+
 // A loop that vectors would gain little, and would make slow to compile.
 template <class Step>
 FV_INLINE void for_steps(i64 count, Step step) {
