@@ -35,8 +35,7 @@ void write_constants(Writer& writer) {
     writer.constant("lanes", shape.lanes);
     writer.constant("has_effects", shape.defers_effects);
     writer.constant("scan_lane_bytes", shape.scan_lane_bytes);
-    writer.constant("takes_ranges", shape.takes_ranges);
-    writer.constant("reversible", shape.reversible);
+    writer.constant("chunk_order", shape.reversible ? 2 : shape.takes_ranges ? 1 : 0);  // see workers.cuh
     writer.constant("most_chunks", shape.most_blocks);
   }
 }

@@ -125,15 +125,36 @@ struct ProductRequest {
 
 namespace cpu {
 
-/// What a CPU kernel may ask of the library; generated source has the same layout.
+// Generated source has the same layouts as the types here.
+
+enum class ChunkOrder : int {
+  Rising,    ///< One at a time, so that a worker can wait for the chunk before its own.
+  InRanges,  ///< Each worker rises through a range of its own, and then helps with the others.
+  Any,       ///< Likewise, but a range may also be taken from its end.
+};
+
+struct Chunks {
+  Index count = 0;
+  ChunkOrder order = ChunkOrder::Rising;
+  Index elements = 0;  ///< In all of them, if they go in any order.
+};
+
+/// A worker's number, and the chunks that it has taken but not begun.
+struct Share {
+  Index worker = 0, next = 0, end = 0;
+};
+
+/// What a CPU kernel may ask of the library.
 struct Host {
-  /// Calls `work(context)` `count` times, in parallel where threads are free, and returns when all have.
-  void (*run_workers)(int count, void (*work)(void* context), void* context);
+  /// Calls `work` for at least one worker and at most `threads`, in parallel where threads are free, and
+  /// returns when all have.
+  void (*run_workers)(const Chunks* chunks, void (*work)(void* context, Share* share), void* context);
+  /// Gives that worker more chunks, if any are left.
+  bool (*refill)(Share* share);
   /// Lets another thread run while this one waits for it.
   void (*yield)();
   int threads;
   Index cache_bytes;
-  bool backwards = false;
 };
 
 using EntryPoint = void (*)(const void* arguments, const Host* host);

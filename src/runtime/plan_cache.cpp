@@ -1,5 +1,6 @@
 #include "runtime/plan_cache.hpp"
 
+#include <algorithm>
 #include <list>
 #include <unordered_map>
 
@@ -88,11 +89,18 @@ const std::vector<device::ExecutablePtr>& CachedPlan::kernels() const {
 
 void CachedPlan::compile() const {
   kernels_.resize(plan_.steps.size());
+  std::vector<std::size_t> launches;
+  for (std::size_t number = 0; number < plan_.steps.size(); ++number) {
+    if (plan_.steps[number].kernel() != nullptr) launches.push_back(number);
+  }
+  // The largest first, so that the threads finish together.
+  std::ranges::stable_sort(launches, std::greater{},
+                           [&](std::size_t number) { return plan_.steps[number].kernel()->code.size(); });
   try {
-    support::parallel_for_each(plan_.steps.size(), [&](std::size_t number) {
+    support::parallel_for_each(launches.size(), [&](std::size_t turn) {
+      const std::size_t number = launches[turn];
       const plan::Step& step = plan_.steps[number];
       const kernel::Kernel* kernel = step.kernel();
-      if (kernel == nullptr) return;
       kernels_[number] = options_.device->load(
           {skeletons::generate(*kernel), plan_.target.language, options_.fast_math, step.name,
            kernel->has(kernel::Code::Call), codegen::calls_libraries(*kernel)});

@@ -14,6 +14,10 @@ target_link_libraries(bench_driver PUBLIC bench_workloads fmt::fmt ${CMAKE_DL_LI
 # Nothing in these is timed.
 set_source_files_properties(main.cpp scoreboard.cpp new_process.cpp program_growth.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
+add_executable(tpch_operations EXCLUDE_FROM_ALL tpch_operations.cpp)
+target_include_directories(tpch_operations PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(tpch_operations PRIVATE fusevec::fusevec)
+
 find_package(Eigen3 3.4 CONFIG QUIET)
 find_package(OpenMP QUIET COMPONENTS CXX)
 find_package(hwy CONFIG REQUIRED)

@@ -1,4 +1,4 @@
-"""Runs the example tpch and DuckDB on the same columns of TPC-H, compares their rows, and prints their times."""
+"""Runs fusevec and DuckDB on the same columns of TPC-H, compares their rows, and prints their times."""
 
 import argparse
 import math
@@ -30,7 +30,9 @@ TABLES = {
         "l_orderkey": KEY, "l_quantity": KEY, "l_extendedprice": CENTS, "l_discount": CENTS, "l_tax": CENTS,
         "l_shipdate": DAY, "l_commitdate": DAY, "l_receiptdate": DAY,
         "l_returnflag": "ascii({})::UTINYINT", "l_linestatus": "ascii({})::UTINYINT",
+        "l_partkey": KEY, "l_suppkey": KEY,
     },
+    "partsupp": {"ps_partkey": KEY, "ps_suppkey": KEY},
 }  # fmt: skip
 
 QUERIES = {
@@ -53,6 +55,9 @@ QUERIES = {
               WHERE o_orderkey IN (SELECT l_orderkey FROM lineitem GROUP BY 1 HAVING sum(l_quantity) > 300)
                 AND c_custkey = o_custkey AND o_orderkey = l_orderkey
               GROUP BY 1, 2, 3, 4 ORDER BY o_totalprice DESC, o_orderdate LIMIT 100""",
+    "Top10": "SELECT l_extendedprice FROM lineitem ORDER BY 1 DESC LIMIT 10",
+    "Join": """SELECT sum(lineitem.rowid), sum(partsupp.rowid) FROM lineitem, partsupp
+               WHERE l_partkey = ps_partkey AND l_suppkey = ps_suppkey""",
 }
 
 
@@ -99,13 +104,11 @@ def run_duckdb(database: duckdb.DuckDBPyConnection) -> dict[str, Outcome]:
     return outcomes
 
 
-def run_fusevec(program: str, folder: Path) -> dict[str, Outcome]:
+def run_fusevec(programs: list[str], folder: Path) -> dict[str, Outcome]:
     environment = os.environ | {"FUSEVEC_CACHE_DIR": str(folder / "kernels"), "FUSEVEC_DEVICE": "cpu"}
-    text = subprocess.run([program, folder, str(RUNS)], check=True, stdout=subprocess.PIPE, text=True, env=environment)
+    text = "".join(subprocess.check_output([each, folder, str(RUNS)], text=True, env=environment) for each in programs)
     outcomes = {}
-    for name, first, cpu, lines in re.findall(
-        r"(Q\d+): \d+ rows in (\S+) ms.*with (\S+) ms.*\n((?: .*\n)*)", text.stdout
-    ):
+    for name, first, cpu, lines in re.findall(r"(\w+): \d+ rows in (\S+) ms.*with (\S+) ms.*\n((?: .*\n)*)", text):
         rows = [
             tuple(int(cell) if cell.lstrip("-").isdigit() else float(cell) for cell in line.split())
             for line in lines.splitlines()
@@ -134,7 +137,7 @@ def compare(query: str, rounds: list[tuple[Outcome, Outcome]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", help="the example tpch")
+    parser.add_argument("programs", nargs=2, help="the example tpch, and tpch_operations")
     parser.add_argument("--scales", type=float, nargs="+", default=[0.1, 1])
     parser.add_argument("--rounds", type=int, default=7, choices=range(1, 1001), metavar="ROUNDS")
     parser.add_argument("--scrambled", action="store_true", help="spread the keys over 64 bits, so that all are hashed")
@@ -145,7 +148,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             database = load_duckdb(generate(scale, Path(name), options.scrambled))
             # In turns, so that a change in the machine's speed meets both.
-            rounds = [(run_fusevec(options.program, Path(name)), run_duckdb(database)) for _ in range(options.rounds)]
+            rounds = [(run_fusevec(options.programs, Path(name)), run_duckdb(database)) for _ in range(options.rounds)]
         for query in QUERIES:
             print(
                 f"| {scale:g} | {query} | {compare(query, [(ours[query], theirs[query]) for ours, theirs in rounds])} |"

@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "device/cpu/deal.hpp"
 #include "device/cpu/threads.hpp"
 #include "fusevec/errors.hpp"
 #include "jit/host_compiler.hpp"
@@ -54,12 +55,22 @@ void on_bad_division(const char* file, unsigned line) {
   leave_if_failed();
 }
 
-void run_workers(int count, void (*work)(void* context), void* context) {
+void run_workers(const Chunks* chunks, void (*work)(void* context, Share* share), void* context) {
+  thread_local bool backwards = true;
   Failure& failure = *nearest_exit->failure;
-  const auto worker = [&](std::size_t /*number*/) { enter_kernel(failure, [&] { work(context); }); };
-  for_each_index(static_cast<std::size_t>(count), std::cref(worker));
+  const auto workers = static_cast<int>(std::clamp<Index>(chunks->count, 1, support::thread_count()));
+  // The small kernels of a plan leave the cache as it is.
+  if (chunks->count > 1) backwards = !backwards;
+  Deal deal(*chunks, workers, backwards);
+  const auto worker = [&](std::size_t /*number*/) {
+    Deal::Hand hand(deal);
+    enter_kernel(failure, [&] { work(context, &hand); });
+  };
+  for_each_index(static_cast<std::size_t>(workers), std::cref(worker));
   leave_if_failed();
 }
+
+bool refill(Share* share) { return static_cast<Deal::Hand*>(share)->refill(); }
 
 // The worker that this one waits for may have left.
 void yield() {
@@ -86,8 +97,7 @@ LoopKernel::LoopKernel(const Source& source)
 }
 
 void LoopKernel::run(const Launch& launch) const {
-  thread_local bool backwards = true;
-  const Host host{run_workers, yield, support::thread_count(), cache_bytes(), backwards = !backwards};
+  const Host host{run_workers, refill, yield, support::thread_count(), cache_bytes()};
   Failure failure;
   enter_kernel(failure, [&] { entry_(launch.arguments.data(), &host); });
   if (!failure.happened) return;

@@ -65,12 +65,10 @@ FV_INLINE void run_columns(const Arguments& arguments, const Host& host) {
   const i64 strips = divide_up(period, strip), tasks = all_pieces * strips;
   const i64 chunk_size = divide_up(Fused::packs, smaller<i64>(period, strip) * smaller(height, column_piece));
   const i64 chunks = divide_up(tasks, chunk_size);
-  Deal deal = Deal::of(leader, chunks, host);
 
-  run_workers(host, chunks, [&] {
+  run_workers(host, {chunks, ChunkOrder(Fused::chunk_order), leader.length}, [&](Share& share) {
     Fused fused(arguments, nullptr);
-    Share share{deal};
-    for (i64 chunk; (chunk = share.take()) >= 0;) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       for (i64 task = chunk * chunk_size; task < smaller((chunk + 1) * chunk_size, tasks); ++task) {
         const i64 piece = task / strips, column = task % strips * strip, outer = piece / pieces;
         const i64 number = outer * height + piece % pieces * column_piece;

@@ -238,17 +238,15 @@ FV_INLINE void run_lines(const Arguments& arguments, const Host& host) {
   while (chunk_size * Fused::most_chunks < places) chunk_size *= 2;
   const i64 chunks = divide_up(places, chunk_size);
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
-  Deal deal = Deal::of(leader, chunks, host);
 
-  run_workers(host, chunks, [&] {
+  run_workers(host, {chunks, ChunkOrder(Fused::chunk_order), leader.length}, [&](Share& share) {
     Fused fused(arguments, nullptr);
     // Short lines would leave too few whole lines of the cache.
     if (!Fused::across_lines && !Fused::reduces && period >= 256) fused.choose_stores(host);
     typename Fused::Line line;
-    Share share{deal};
     auto& kept = *reinterpret_cast<typename Fused::Kept*>(arguments.services.scratch +
                                                           share.worker * Fused::kept_bytes);
-    for (i64 chunk; (chunk = share.take()) >= 0;) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       typename Batch<Fused>::Totals totals;
       for (int lane = 0; lane < Fused::lanes; ++lane) totals.set(lane, fused.no_total());
       const i64 end = smaller((chunk + 1) * chunk_size, places);

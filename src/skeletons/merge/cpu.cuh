@@ -80,11 +80,10 @@ FV_INLINE void run_merge(const Arguments& arguments, const Host& host) {
   Fused leader(arguments, nullptr);
   leader.finish({}, {});
   const i64 chunks = divide_up(leader.length, chunk_size);
-  Counter next_chunk;
 
-  run_workers(host, chunks, [&] {
+  run_workers(host, {chunks}, [&](Share& share) {
     Fused fused(arguments, nullptr);
-    for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       const i64 chunk_end = smaller((chunk + 1) * chunk_size, fused.length);
       for (i64 begin = chunk * chunk_size, end; begin < chunk_end; begin = end) {
         if (Fused::sorts && fused.run == 0) {

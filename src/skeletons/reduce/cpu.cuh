@@ -48,15 +48,13 @@ FV_INLINE void run_reduce(const Arguments& arguments, const Host& host) {
 
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
   u8* const bins = arguments.services.scratch;
-  Deal deal = Deal::of(leader, chunks, host);
   Turns turns[Fused::tallies + 1];
-  run_workers(host, chunks, [&] {
-    Share share{deal};
+  run_workers(host, {chunks, ChunkOrder(Fused::chunk_order), leader.length}, [&](Share& share) {
     Fused fused(arguments, Fused::scatters ? bins + share.worker * leader.bin_bytes : nullptr);
     fused.clear_bins();
     fused.choose_stores(host);
     for (i64 chunk = 0; chunk >= 0; fused.take_turns(turns, chunk, host)) {
-      chunk = share.take();
+      chunk = host.take(share);
       if (chunk < 0) continue;
       const i64 begin = chunk * chunk_size;
       auto total = run_chunk(fused, begin, smaller(begin + chunk_size, fused.length));

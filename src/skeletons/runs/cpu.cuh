@@ -14,17 +14,17 @@ FV_INLINE void run_runs(const Arguments& arguments, const Host& host) {
   using State = typename Fused::State;
   Fused leader(arguments, nullptr);
   const i64 chunks = divide_up(leader.length, Fused::packs);
-  Counter next_chunk, turn;
+  Counter turn;
   State so_far = leader.no_state();
 
-  run_workers(host, chunks, [&] {
+  run_workers(host, {chunks}, [&](Share& share) {
     Running<Fused> running;
     alignas(64) u8 memory[Fused::tile_bytes + 1];
     alignas(64) i32 heads[Fused::packs + 64];
     Fused fused(arguments, memory);
-    for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       const i64 begin = chunk * Fused::packs, count = smaller<i64>(Fused::packs, fused.length - begin);
-      const Ahead ahead{begin + count, (host.threads - 1) * i64(Fused::packs)};
+      const Ahead ahead(begin + count, Fused::packs, host);
       const auto item = [&](auto edge, i64 position) FV_LAMBDA {
         typename Fused::Inputs inputs;
         typename Fused::Keys keys;

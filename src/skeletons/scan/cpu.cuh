@@ -89,21 +89,21 @@ FV_INLINE void run_scan(const Arguments& arguments, const Host& host) {
   Fused leader(arguments, nullptr);
   const i64 chunks = divide_up(leader.length, Fused::packs);
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
-  Counter next_chunk, turn;
+  Counter turn;
   Carry so_far = leader.no_carry();
 
-  run_workers(host, chunks, [&] {
+  run_workers(host, {chunks}, [&](Share& share) {
     Chunk<Fused> own;
     Fused fused(arguments, own.memory);
     fused.choose_stores(host);
-    for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       const i64 begin = chunk * Fused::packs, end = smaller(begin + Fused::packs, fused.length);
       if constexpr (Fused::searches) fused.search(own.searched, begin, int(end - begin));
       int picked[Fused::filters + 1] = {};
       if constexpr (Fused::picks_by_flags) {
         own.pick_by_flags(fused, begin, end, picked);
       } else {
-        own.scan(fused, begin, {end, (host.threads - 1) * i64(Fused::packs)}, picked);
+        own.scan(fused, begin, {end, Fused::packs, host}, picked);
       }
 
       turn.await(chunk, host);

@@ -46,21 +46,21 @@ FV_INLINE void run_segments(const Arguments& arguments, const Host& host) {
   Fused leader(arguments, nullptr);
   const i64 chunks = divide_up(Path<Fused>(leader).steps, Fused::packs);
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
-  Counter next_chunk, turn;
+  Counter turn;
   Open so_far = OpenSegments<Fused>{leader}.no_carry();
 
-  run_workers(host, chunks, [&] {
+  run_workers(host, {chunks}, [&](Share& share) {
     typename Fused::template States<Fused::packs> totals;
     Fused fused(arguments, nullptr);
     const Path<Fused> path(fused);
-    for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       const i64 begin = chunk * Fused::packs, end = smaller(begin + Fused::packs, path.steps);
       const i64 first = segments_before(path, begin), last = segments_before(path, end);
       auto piece = path.piece(begin, end, first, last);
 
       // Only bad offsets give a chunk more segments than steps. The last round is for the open segment.
       const int count = int(smaller<i64>(last - first, Fused::packs));
-      const Ahead ahead{piece.first + piece.count, (host.threads - 1) * i64(Fused::packs)};
+      const Ahead ahead(piece.first + piece.count, Fused::packs, host);
       Open open{fused.no_state(), count != 0};
       for (int i = 0, from = 0; i <= count; ++i) {
         const int to = i < count ? larger(from, path.end_in(piece, first + i)) : piece.count;

@@ -6,6 +6,9 @@
 //   stage          has `store` write the elements from `first` on to a `Staged`
 //   unstage        streams those to the results
 
+// g++ optimises what is inlined once more in each function that it passes through.
+#define FV_APART static __attribute__((noinline))
+
 namespace fv {
 
 #if defined(__AVX512F__)
@@ -48,6 +51,8 @@ FV_INLINE void prefetch_element(const T* elements, i64 index) {
 struct Ahead {
   i64 end, of_others;
 
+  FV_INLINE Ahead(i64 chunk_end, i64 chunk_size, const Host& host)
+      : end(chunk_end), of_others((host.threads - 1) * chunk_size) {}
   FV_INLINE i64 of(i64 position) const {
     position += prefetch_distance;
     return position < end ? position : position + of_others;
@@ -64,10 +69,7 @@ FV_INLINE void call_memmove(void* to, const void* from, i64 bytes) {
 }
 
 // A copy whose whole lines go past the cache.
-template <class T>
-FV_INLINE void stream(T* results, const T* staged, i64 count) {
-  u8* to = reinterpret_cast<u8*>(results);
-  const u8 *from = reinterpret_cast<const u8*>(staged), *end = from + count * i64(sizeof(T));
+FV_APART void stream_bytes(u8* to, const u8* from, const u8* end) {
 #ifdef __SSE2__
   typedef int Vector __attribute__((vector_size(vector_bytes)));
   if (const i64 head = smaller<i64>(end - from, -reinterpret_cast<u64>(to) % line_bytes); head != 0) {
@@ -88,6 +90,12 @@ FV_INLINE void stream(T* results, const T* staged, i64 count) {
   }
 #endif
   if (from != end) call_memmove(to, from, end - from);
+}
+
+template <class T>
+FV_INLINE void stream(T* results, const T* staged, i64 count) {
+  stream_bytes(reinterpret_cast<u8*>(results), reinterpret_cast<const u8*>(staged),
+               reinterpret_cast<const u8*>(staged + count));
 }
 
 template <class T>

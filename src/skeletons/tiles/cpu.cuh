@@ -65,14 +65,13 @@ FV_INLINE void run_tiles(const Arguments& arguments, const Host& host) {
   leader.finish({}, {});
   const i64 period = leader.period, lines = leader.length / period;
   const i64 across = divide_up(period, span), chunks = divide_up(lines, span) * across;
-  Counter next_chunk;
 
-  run_workers(host, chunks, [&] {
+  run_workers(host, {chunks}, [&](Share& share) {
     Fused fused(arguments, nullptr);
     // Otherwise the rows of a tile are not whole lines of the cache.
     if (period % 16 == 0) fused.choose_stores(host);
     typename Fused::Kept kept = {};
-    for (i64 chunk; (chunk = next_chunk.take()) < chunks;) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       const i64 top = chunk / across * span, left = chunk % across * span;
       for (i64 column = left; column < smaller(left + span, period); column += side) {
         for (i64 number = top; number < smaller(top + span, lines); number += side)
