@@ -5,9 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
-#include "graph/node.hpp"
+#include <system_error>
 
 namespace fusevec::files {
 

@@ -33,6 +33,9 @@ void before_fork() {
 // The lock remembers threads that the child does not have.
 void in_child() {
   ++generation;
+#ifdef __SANITIZE_THREAD__
+  if (depth == 1) ::pthread_rwlock_unlock(&gate);  // The sanitizer does not see the assignment.
+#endif
   gate = open_gate;
   if (--depth > 0) ::pthread_rwlock_rdlock(&gate);
 }

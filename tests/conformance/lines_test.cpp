@@ -129,6 +129,33 @@ TEST(RowKernels, AreOneKernelThatReadsItsInputOnce) {
   }
 }
 
+TEST(LongRows, AreReadTwiceForASoftmax) {
+  const auto x = fv::Vector<float>::uninitialized({3, 100'000});
+  const auto weights = fv::exp(x - fv::max(x, axis(1), keepdims));
+  for (const Floats& result : {fv::softmax(x, axis(1)), weights / fv::sum(weights, axis(1), keepdims)}) {
+    const fv::Plan plan = fv::explain(result);
+    EXPECT_EQ(plan.kernel_count(), 3) << plan;
+    EXPECT_LE(plan.bytes_moved(), 12 * x.size() + 1'000) << plan;
+  }
+}
+
+TEST(LongRows, GiveTheSumsOfExponentialsWhateverTheirPiecesHold) {
+  constexpr Index width = 33'000;
+  const std::vector<std::function<float(Index)>> rows{
+      [](Index i) { return static_cast<float>(i) / 100; },
+      [](Index i) { return i < 16'384 ? -infinity32 : -1'000; },
+      [](Index i) { return i == 16'383 || i == width - 1 ? 3e38F : -3e38F; },
+      [](Index) { return -infinity32; },
+      [](Index i) { return i == 20'000 ? infinity32 : 0; },
+      [](Index i) { return i == 5 ? nan32 : 0; }};
+  const fv::Vector<float> x(table(6 * width, [&](Index i) { return rows[i / width](i % width); }),
+                            {6, width});
+  const auto sums = [](const Floats& own) {
+    return fv::sum(fv::exp(own - fv::max(own, axis(1), keepdims)), axis(1));
+  };
+  expect(near(sums(x), {100.5008F, width - 16'384, 2, nan32, nan32, nan32}, 1e-4));
+}
+
 TEST(RowKernels, UpdateInPlaceWithNoOtherMemory) {
   fv::Vector<float> x = fv::reshape(fv::iota<float>(40 * 768), {40, 768});
   const float* before = x.data();

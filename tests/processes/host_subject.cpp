@@ -103,9 +103,14 @@ void* use_much_stack(void* /*unused*/) {
 }
 
 void use_small_stack() {
+#ifdef __SANITIZE_THREAD__
+  constexpr std::size_t bytes = 2 << 20;  // The sanitizer keeps its own state there.
+#else
+  constexpr std::size_t bytes = 128 << 10;
+#endif
   pthread_attr_t attributes;
   ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, 128 << 10);
+  ::pthread_attr_setstacksize(&attributes, bytes);
   ::pthread_setattr_default_np(&attributes);
   std::thread(use_much_stack, nullptr).join();
 }

@@ -45,8 +45,11 @@ TEST(CpuThreads, AKernelFinishesInACancelledTask) {
 
 TEST(CpuThreads, TheEnvironmentSetsTheirNumber) {
   for (const std::string count : {"1", "2", "5"}) {
-    EXPECT_OUTCOME(test::run_host_subject("count_threads", {"FUSEVEC_THREADS=" + count}), 0, "CPU, " + count,
-                   fmt::format("sorted 1, met {0}, threads {0}.", count));
+    const test::Outcome outcome = test::run_host_subject("count_threads", {"FUSEVEC_THREADS=" + count});
+    EXPECT_OUTCOME(outcome, 0, "CPU, " + count, fmt::format("sorted 1, met {},", count));
+#ifndef __SANITIZE_THREAD__  // There the workers end with their launch.
+    EXPECT_OUTCOME(outcome, 0, fmt::format("threads {}.", count));
+#endif
   }
   for (const std::string bad : {"0", "-2", "two", "2x", "1025", "99999999999"}) {
     EXPECT_OUTCOME(test::run_host_subject("count_threads", {"FUSEVEC_THREADS=" + bad}), 1, "FUSEVEC_THREADS",
