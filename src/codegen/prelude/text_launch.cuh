@@ -19,9 +19,8 @@ struct SpanArgument {
 template <class Steps>
 FV_INLINE void run_chunks(const Host& host, i64 count, Steps steps) {
   const i64 size = smaller<i64>(divide_up(count, 16 * host.threads), 16384);
-  Counter chunks;
-  run_workers(host, divide_up(count, size), [&] {
-    for (i64 begin; (begin = chunks.take() * size) < count;) steps(begin, smaller(begin + size, count));
+  run_workers(host, {divide_up(count, size)}, [&](Share& share) {
+    for (i64 chunk; (chunk = host.take(share)) >= 0;) steps(chunk * size, smaller((chunk + 1) * size, count));
   });
 }
 
