@@ -2,7 +2,7 @@
 
 // What generated source and the code that launches it must agree on.
 
-#include <string>
+#include <cstddef>
 
 #include "kernel/kernel.hpp"
 

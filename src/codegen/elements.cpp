@@ -38,10 +38,11 @@ void write_effects(Writer& writer) {
     const ValueId value = kernel.main.scatters[k].value;
     return kernel[value].code == Code::Constant ? apply.name(value) : format("effects.value{}[i]", k);
   };
+  const auto feeds = feeds_of(kernel);
   for (std::size_t k = 0; kernel.geometry.defers_effects && k < kernel.main.scatters.size(); ++k) {
     const Scatter& scatter = kernel.main.scatters[k];
     members += format(" alignas(64) {} value{}[lanes];", memory_type(writer.type(scatter.value)), k);
-    if (!is_fed(kernel, k)) continue;
+    if (feeds[k].empty()) continue;
     if (goes_by_slots(scatter)) {
       members += format(" alignas(64) i32 slot{}[lanes];", k);
       apply.line(
@@ -59,7 +60,7 @@ void write_effects(Writer& writer) {
     // Long statements are not worth unrolling.
     apply.line(format("for_each_marked<{}>(effects.mask{}, count, [&](int i) FV_LAMBDA {{ {} }});",
                       !scatter.inserts() && !scatter.takes_turns, k,
-                      put(kernel, k, "true", index, value_of, "i")));
+                      put(kernel, feeds[k], "true", index, value_of, "i")));
   }
   writer.line(format("struct Effects {{{} }};", members));
   writer.function("void apply(const Effects& effects, i64 first, int count)", apply);
@@ -129,8 +130,11 @@ void note_input_faults(Body& body, const Kernel& kernel, std::string_view positi
   std::string any = "false";
   for (const FaultValue& fault : kernel.input_faults()) {
     body.compute({fault.code});
-    any += format(" | ({} != 0)", body.name(fault.code));
-    if (!kernel.target.is_cpu()) body.line(format("suspect |= {} != 0;", body.name(fault.code)));
+    if (kernel.target.is_cpu()) {
+      any += format(" | ({} != 0)", body.name(fault.code));
+    } else {
+      body.line(format("suspect |= {} != 0;", body.name(fault.code)));
+    }
   }
   if (kernel.target.is_cpu()) body.line(format("out.effects->suspects[out.lane] = mark({});", any));
 }
@@ -150,10 +154,11 @@ void feed_sinks(Body& body, const Kernel& kernel, std::string_view reporter, con
   for (const Store& store : kernel.main.stores) {
     body.line(format("out.pack{}.at[j] = {};", store.binding.number(), body.name(store.value)));
   }
+  const auto feeds = feeds_of(kernel);
   for (std::size_t k = 0; k < kernel.main.scatters.size(); ++k) {
     const Scatter& scatter = kernel.main.scatters[k];
     if (defers && kernel[scatter.value].code != Code::Constant) defer("value", k, scatter.value);
-    if (!is_fed(kernel, k)) continue;
+    if (feeds[k].empty()) continue;
     if (defers && goes_by_slots(scatter)) {
       body.line(format("out.effects->slot{0}[out.lane] = scatter{0}.slot({1}, {2}, out.lane);", k,
                        body.name(scatter.mask), body.name(scatter.index)));
@@ -162,8 +167,8 @@ void feed_sinks(Body& body, const Kernel& kernel, std::string_view reporter, con
       defer("index", k, scatter.index);
     } else {
       const auto value_of = [&](std::size_t each) { return body.name(kernel.main.scatters[each].value); };
-      body.line(
-          put(kernel, k, body.name(scatter.mask), body.name(scatter.index), value_of, "u32(first + j)"));
+      body.line(put(kernel, feeds[k], body.name(scatter.mask), body.name(scatter.index), value_of,
+                    "u32(first + j)"));
     }
   }
   return_items(body, kernel.total(), "Total", last);

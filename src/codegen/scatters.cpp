@@ -98,10 +98,11 @@ void write_scatterers(Writer& writer, Body& constructor) {
 
 void write_scatter_steps(Writer& writer) {
   const Kernel& kernel = writer.kernel();
+  const std::vector<Family> feeds = feeds_of(kernel);
   for (const char* step : {"clear_bins", "flush_pending", "flush_bins"}) {
     std::vector<std::string> calls;
     for (std::size_t k = 0; k < kernel.main.scatters.size(); ++k) {
-      if (kernel.main.scatters[k].combines() && is_fed(kernel, k))
+      if (kernel.main.scatters[k].combines() && !feeds[k].empty())
         calls.push_back(format("scatter{}.{}();", k, step));
     }
     writer.function(format("void {}()", step), calls);
@@ -114,23 +115,24 @@ void write_scatter_steps(Writer& writer) {
   writer.function("void take_turns(Turns* turns, i64 chunk, const Host& host)", turns);
 }
 
-bool is_fed(const Kernel& kernel, std::size_t k) {
-  const auto leads = [&](const Family& family) { return family.front() == k; };
-  return !kernel.main.scatters[k].takes_turns || std::ranges::any_of(kernel.tallies(), leads);
+std::vector<Family> feeds_of(const Kernel& kernel) {
+  std::vector<Family> feeds(kernel.main.scatters.size());
+  for (std::size_t k = 0; k < feeds.size(); ++k) {
+    if (!kernel.main.scatters[k].takes_turns) feeds[k].push_back(k);
+  }
+  for (const Family& family : kernel.tallies()) feeds[family.front()] = family;
+  return feeds;
 }
 
-std::string put(const Kernel& kernel, std::size_t k, const std::string& mask, const std::string& index,
+std::string put(const Kernel& kernel, const Family& fed, const std::string& mask, const std::string& index,
                 const std::function<std::string(std::size_t)>& value_of, const char* turn) {
+  const std::size_t k = fed.front();
   const Scatter& scatter = kernel.main.scatters[k];
   if (scatter.inserts()) return format("if ({}) insert{}({}, {});", mask, k, index, value_of(k));
   if (!scatter.combines()) return format("if ({}) {}[{}] = {};", mask, scatter.binding, index, value_of(k));
-  std::string value = value_of(k);
-  for (const Family& family : kernel.tallies()) {
-    if (family.front() != k) continue;
-    std::vector<std::string> fields(family.size());
-    std::ranges::transform(family, fields.begin(), value_of);
-    value = format("{{{}}}", fmt::join(fields, ", "));
-  }
+  std::vector<std::string> fields(fed.size());
+  std::ranges::transform(fed, fields.begin(), value_of);
+  const std::string value = scatter.takes_turns ? format("{{{}}}", fmt::join(fields, ", ")) : fields.front();
   return format("scatter{}.put({}, {}, {}, {});", k, mask, index, value, turn);
 }
 

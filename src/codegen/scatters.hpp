@@ -13,10 +13,11 @@ void write_scatterers(Writer& writer, Body& constructor);
 /// `clear_bins`, `flush_pending` and `flush_bins`; on the CPU also `take_turns`.
 void write_scatter_steps(Writer& writer);
 
-/// Whether scatter `k` has statements of its own. In a tally, only the first has.
-bool is_fed(const Kernel& kernel, std::size_t k);
-/// The statement that writes one element of it. `value_of` spells the value of a scatter, by number.
-std::string put(const Kernel& kernel, std::size_t k, const std::string& mask, const std::string& index,
-                const std::function<std::string(std::size_t)>& value_of, const char* turn);
+/// For each scatter, those that its statements feed: itself, or all of a tally if it is the first, else none.
+std::vector<std::vector<std::size_t>> feeds_of(const Kernel& kernel);
+/// The statement that writes one element of the scatters `fed`. `value_of` spells the value of each.
+std::string put(const Kernel& kernel, const std::vector<std::size_t>& fed, const std::string& mask,
+                const std::string& index, const std::function<std::string(std::size_t)>& value_of,
+                const char* turn);
 
 }  // namespace fusevec::codegen

@@ -1,6 +1,5 @@
 #include "plan/assign_slots.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace fusevec::plan {

@@ -116,6 +116,12 @@ TermId Rewriter::operation(Op op, std::vector<TermId> operands) {
               domain});
 }
 
+TermId Rewriter::cast(TermId x, Type type) {
+  if (program_[x].type() == type) return x;
+  return add(
+      {{Kind::Operation, type, 0, true, static_cast<std::uint16_t>(Op::Cast)}, {x}, program_[x].domain});
+}
+
 DomainId Rewriter::domain(Domain like) {
   const auto [found, added] = domains_.try_emplace(like.length, program_.domains.next());
   if (added) program_.domains.add({like.origin, like.length, like.length_kind});

@@ -18,6 +18,8 @@ class Rewriter {
   TermId add(Term term);
   /// `op` of arrays of one domain, or of single values.
   TermId operation(Op op, std::vector<TermId> operands);
+  /// The array `x` as that type.
+  TermId cast(TermId x, Type type);
   TermId literal(Type type, std::uint64_t bits) {
     return add({.header = {Kind::Literal, type}, .number = bits});
   }

@@ -54,22 +54,16 @@ class SortSharer {
 
     const Type type = std::exchange(term.header.type, Type::U32);
     const TermId unsorted = old_sort.operands.back(), positions = out_.add(std::move(term));
-    return is_position(old_, unsorted) ? cast(positions, type) : gathered(renamed_[unsorted], positions);
+    return is_position(old_, unsorted) ? out_.cast(positions, type) : gathered(renamed_[unsorted], positions);
   }
 
   TermId first_use(const Term& sort) {
     return first_uses_.try_emplace(sort.source(), renamed_.next()).first->second;
   }
 
-  TermId cast(TermId x, Type type) {
-    if (out_[x].type() == type) return x;
-    return out_.add(
-        {{Kind::Operation, type, 0, true, static_cast<std::uint16_t>(Op::Cast)}, {x}, out_[x].domain});
-  }
-
   TermId gathered(TermId x, TermId positions) {
     return out_.add({{Kind::Read, out_[x].type(), graph::AtMostOnce, true},
-                     {x, cast(positions, Type::I64), out_.literal(Type::Bool, 1)},
+                     {x, out_.cast(positions, Type::I64), out_.literal(Type::Bool, 1)},
                      out_[positions].domain});
   }
 

@@ -20,10 +20,8 @@ Program widen_factors(Program program, const Target& target) {
     if (term.kind() != Kind::Matmul || multiplies(target, out[term.source()].type()))
       return out.add(std::move(term));
     const auto named = term.as<operands::Matmul>();
-    for (const TermId* factor : {&named.left, &named.right}) {
-      const graph::Header cast{Kind::Operation, Type::F32, 0, true, static_cast<std::uint16_t>(Op::Cast)};
-      term.replace(*factor, out.add({cast, {*factor}, out[*factor].domain}));
-    }
+    for (const TermId* factor : {&named.left, &named.right})
+      term.replace(*factor, out.cast(*factor, Type::F32));
     return out.add(std::move(term));
   };
   return out.rewrite(program, rule);

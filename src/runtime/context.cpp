@@ -135,7 +135,7 @@ device::Device& runtime::current_device(const graph::Place* place) {
 bool runtime::has_scoped_stream(const device::Device& device) { return scoped_stream(device) != nullptr; }
 
 runtime::Context runtime::current_context(const graph::Place* place) {
-  device::Device& device = DeviceAccess::get(current_device(place));
+  device::Device& device = current_device(place);
   device::Stream* stream = scoped_stream(device);
   return {.device = device,
           .stream = stream != nullptr ? *stream : thread_streams().default_for(device),

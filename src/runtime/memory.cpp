@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "device/deleters.hpp"
 #include "device/registry.hpp"
 #include "fusevec/detail/runtime.hpp"
