@@ -60,6 +60,8 @@ Val<T> nth_element(Expr<T> x, detail::Count n, Less less = {}) {
 /// is NaN if an element is, or for none. `q` is in [0, 1]: one number, or an array of them.
 template <class T, detail::Operand Q>
 detail::Lazy<detail::mean_t<T>, Q> quantile(Expr<T> x, Q q) {
+  static_assert(detail::Real<detail::element_t<Q>>,
+                "fusevec: the q of quantile is a real number: for several, put them in an fv::Vector");
   using R = detail::mean_t<T>;
   return detail::wrap<detail::Lazy<R, Q>>(detail::quantile(detail::ranked_numbers(std::move(x)),
                                                            detail::node_as<double>(std::move(q)),

@@ -86,7 +86,8 @@ Ref quantile(Ref x, double q, Type result, Over over, std::string_view name) {
   const Reducer reducer(all, over, name);
   if (reducer.count().bound == 0) return cast(mean(all.front(), over), result);
   const Ref share = real_argument(q, Type::F64);
-  if (form.rank() == 1) return full(integer_literal(1), {quantile(all.front(), share, result, name)}).front();
+  if (form.rank() == 1)
+    return reducer.finish(full(integer_literal(1), {quantile(all.front(), share, result, name)}).front());
 
   const Fields sorted = sort(all, {}, over.axis);
   const Between between(share, integer_argument(reducer.count().bound));
