@@ -5,7 +5,7 @@
 namespace fusevec::files {
 
 struct NpyHeader {
-  std::string type;  ///< As `<f4`. Of a structured array, the start of its list of fields.
+  std::string type;  ///< As `<f4`. Of a structured array, its list of fields.
   bool column_major = false;
   graph::Extents extents;
   Index data_offset = 0;

@@ -4,7 +4,6 @@
 
 #include "graph/arithmetic.hpp"
 #include "graph/draft.hpp"
-#include "graph/interval.hpp"
 #include "graph/length.hpp"
 #include "graph/trace.hpp"
 

@@ -108,8 +108,7 @@ void require_constant(std::span<const Ref> roots) {
   if (!depends_on_variable(roots)) return;
   throw ValueError(
       "grad: the function evaluates something that depends on its argument, as a Vector, a Scalar, get() or "
-      "<< "
-      "does, and its derivative would be lost; keep it lazy with auto or fv::Expr, or evaluate "
+      "<< does, and its derivative would be lost; keep it lazy with auto or fv::Expr, or evaluate "
       "fv::stop_gradient of it");
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// A node under construction. Only the builders in this folder use it.
+// A node under construction.
 
 #include <memory>
 #include <string>

@@ -139,8 +139,7 @@ std::exception_ptr to_error(const Fault& fault) {
     case FaultKind::AxisIndex:
       return error<IndexError>(
           "selecting along an axis: index {}{} is out of range for its extent {}; an array or a Val of "
-          "indices "
-          "never counts from the end",
+          "indices never counts from the end",
           value, at, limit);
     case FaultKind::NegativePower:
       return error<ValueError>("ipow: the exponent {}{} is negative; use pow for a fractional result", value,
