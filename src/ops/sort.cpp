@@ -66,7 +66,7 @@ std::pair<Fields, Fields> sort_pairs(Fields keys, Fields values, const Ordering&
 std::pair<Fields, Fields> merge_pairs(Fields keys1, Fields keys2, Fields values1, Fields values2,
                                       const Ordering& ordering, std::string_view name) {
   const Length first_length = conform(keys1, values1, name);
-  const Length length = add_lengths(first_length, conform(keys2, values2, name), "merge");
+  const Length length = add_lengths(first_length, conform(keys2, values2, name), name);
   if (needs_derivative(joined(joined(keys1, keys2), joined(values1, values2)))) {
     const Ref later = make_position(length_of(keys2.front())) + length_value(first_length);
     const Fields places =

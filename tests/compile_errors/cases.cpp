@@ -209,6 +209,9 @@ void misuse() {
 #ifdef MEDIAN_OF_RECORDS  // take real numbers
   fv::median(points);
 #endif
+#ifdef QUANTILE_AT_A_RECORD  // put them in an fv::Vector
+  fv::quantile(floats, std::pair{0.25, 0.75});
+#endif
 #ifdef SAVE_RECORDS  // each field of a record
   fv::save_npy("points.npy", points);
 #endif

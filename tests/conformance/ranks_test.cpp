@@ -197,6 +197,13 @@ TEST(Quantiles, OfLongArraysSortOnlyASample) {
   }
 }
 
+TEST(Quantiles, OfAVectorAlongItsAxisHaveRankZero) {
+  const fv::Vector<float> x{7, 1, 4};
+  EXPECT_EQ(fv::median(x, fv::axis(0)).rank(), 0);
+  expect(is(x - fv::median(x, fv::axis(0)), {3, -3, 0}),
+         is(x - fv::median(x, fv::axis(0), fv::keepdims), {3, -3, 0}));
+}
+
 TEST(Quantiles, GoAlongAnAxis) {
   const auto m = fv::reshape(fv::Vector<float>{3, 9, 1, 7, nan32, 8}, {2, 3});
   expect(is(fv::median(m, fv::axis(1)), {3, nan32}),

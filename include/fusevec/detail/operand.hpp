@@ -123,7 +123,7 @@ inline Ref zero_of(Type type) {
 
 template <class T>
 void check_field_count() {
-  if constexpr (field_count < T >> 64) {
+  if constexpr (64 < field_count<T>) {
     throw ValueError("a record of " + std::to_string(field_count<T>) +
                      " fields is past the limit of 64 fields: split it into several arrays");
   }
