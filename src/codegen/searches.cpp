@@ -1,6 +1,7 @@
-// A search takes four walks over its span. The first asks memory for what each loop starts from. The second
-// reads that, and marks the loops that may take a step. The third asks for what their conditions read, and
-// the fourth runs them.
+// The members of `Fused` that shared/cpu_search.cuh calls for each search:
+//   first_look, ask  give the index that an element's loop starts from, and ask memory for that
+//   start            reads it, and says whether the loop may take a step
+//   ask_more, run    ask for what the condition of such a loop reads, and run it
 
 #include "codegen/searches.hpp"
 

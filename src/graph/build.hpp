@@ -61,7 +61,7 @@ Ref make_either(Preference preference, Ref preferred, Ref otherwise, const Field
 
 Ref make_view(Ref x, Ref offset, Ref stride, const Length& length);
 Ref make_neighbour(Ref x, bool forward);
-/// `flags` is zero, AtMostOnce or Often.
+/// `flags` is zero, AtMostOnce or Often, or Spreads if `x` is a Field of a ReduceAlong.
 /// `coordinates` is empty, or the line, the Size and the column of the index.
 Ref make_read(Ref x, Ref index, Ref when, std::uint8_t flags = 0, const Fields& coordinates = {});
 Ref make_locate(Ref offsets, Ref count, Ref position);

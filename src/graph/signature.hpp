@@ -79,7 +79,8 @@ class Numbering {
 /// Visits each node of a graph once. Reuse one to keep the warm path free of allocations.
 class Walk {
  public:
-  /// Throws ValueError past the limit on nodes. The roots must outlive the results.
+  /// Throws ValueError past the limit on nodes. The roots must outlive the results, and no Ref
+  /// may be named twice.
   void run(std::span<const Ref* const> roots);
   /// Marks the destinations that nothing but the roots and themselves can reach, and that `writable` accepts.
   void donate(std::span<const Ref* const> destinations,

@@ -92,7 +92,8 @@ struct CpuTuning {
   int scan_chunk_bytes = 256 * 1024;
   int loop_chunk = 64;
   int lock_step_width = 32;
-  int turn_chunk = 4096;  ///< For scatters that take turns.
+  int turn_chunk = 4096;     ///< For scatters that take turns.
+  int plain_tally_work = 8;  ///< Up to which those run in one scalar loop.
   int search_span = 1024;
   int merge_run = 16;
   int merge_ways = 4;

@@ -101,6 +101,29 @@ Ref Reducer::spread(Ref totals) const {
   return make_strided(std::move(totals), layout, form_, "broadcast");
 }
 
+bool Reducer::has_long_rows() const {
+  return kept_ && count_.bound > long_line && form_.length.bound != 0 &&
+         form_.product(axes_.front(), form_.rank()) == count_.bound;
+}
+
+Ref Reducer::by_pieces(Op op, const Ref& x) const {
+  const Lines rows{count_.bound, 1};
+  Extents extents = kept_->extents;
+  extents[axes_.back()] = rows.pieces();
+  const Form form = with_rows_of(form_, extents, name_);
+  return with_shape(
+      reduce_pieces(fieldwise({op}, {x}), broadcast({x}, form_.length, name_), rows, form, name_).front(),
+      form.extents);
+}
+
+Ref Reducer::spread_pieces(Ref totals) const {
+  const Lines rows{count_.bound, 1};
+  const Ref position = make_position(form_.length), length = make_size(rows.length);
+  const Ref piece =
+      position / length * make_size(rows.pieces()) + position % length / integer_literal(long_line);
+  return with_shape(make_read(std::move(totals), piece, bool_literal(true), Spreads), form_.extents);
+}
+
 Fields Reducer::unless_empty(Fields totals) const {
   if (kept_ && count_.bound == 0) {
     throw ValueError(fmt::format("{}: the shape {} is empty along that axis; use reduce with an init", name_,

@@ -26,6 +26,12 @@ class Reducer {
   Ref by(Op op, const Ref& x) const;
   /// At each element of `x`, the one of `totals` that it belongs to.
   Ref spread(Ref totals) const;
+  /// Whether each total is of adjacent elements, which are so many that they are reduced in pieces.
+  bool has_long_rows() const;
+  /// Of those: the totals of the pieces, which lie along `piece_axis`, and each element's one of them.
+  Ref by_pieces(Op op, const Ref& x) const;
+  Ref spread_pieces(Ref totals) const;
+  Axis piece_axis() const { return axis(axes_.back()); }
   /// Throws, at once if the host can tell, unless each total has an element.
   Fields unless_empty(Fields totals) const;
   /// Gives what was computed from totals the shape that was asked for.

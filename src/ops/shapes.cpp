@@ -127,7 +127,7 @@ void refuse_shapes(std::string_view name, const Form& a, const Form& b, std::str
 Form conform_shaped(Fields& record, std::string_view name) {
   broadcast_shapes(record, name);
   const auto array = std::find_if(record.begin(), record.end(), is_array);
-  // One array is as it should be, unless the host has learnt its length since.
+  // One array of a known length has nothing to be broadcast or matched with.
   if (record.size() == 1 && array != record.end() && !node(*array).length.device) return form_of(*array);
   const Extents extents = array == record.end() ? Extents{} : form_of(*array).extents;
   conform_flat(record, name);

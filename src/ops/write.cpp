@@ -51,7 +51,7 @@ bool suits_a_map(const Picked& picked, const Form& selection) {
          selection.length.bound > 1 && (all <= few_elements || selection.length.bound >= all / 4);
 }
 
-/// An array that `linear` has made.
+/// An array that `linear` has made for a mapping. Its offset follows from its strides.
 struct Coordinate {
   const Extents& strides;
   const Ref& values;

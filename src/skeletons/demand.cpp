@@ -21,7 +21,7 @@ bool is_access(const Instruction& each) {
 
 bool has_effects_to_defer(const Kernel& kernel, const Demand& demand) {
   // Vectors would have too little to do, and one loop lets a tally's reads overlap with its updates.
-  if (kernel.takes_turns() && demand.work <= 8) return false;
+  if (kernel.takes_turns() && demand.work <= tuning_cpu.plain_tally_work) return false;
   const auto branches = [&](const Scatter& each) { return kernel[each.mask].code != Code::Constant; };
   return !kernel.main.faults.empty() || kernel.has_combining_scatter() || kernel.inserts() ||
          std::any_of(kernel.main.scatters.begin(), kernel.main.scatters.end(), branches);

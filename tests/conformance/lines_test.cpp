@@ -131,8 +131,7 @@ TEST(RowKernels, AreOneKernelThatReadsItsInputOnce) {
 
 TEST(LongRows, AreReadTwiceForASoftmax) {
   const auto x = fv::Vector<float>::uninitialized({3, 100'000});
-  const auto weights = fv::exp(x - fv::max(x, axis(1), keepdims));
-  for (const Floats& result : {fv::softmax(x, axis(1)), weights / fv::sum(weights, axis(1), keepdims)}) {
+  for (const Floats& result : {fv::softmax(x, axis(1)), fv::log_softmax(x, axis(1))}) {
     const fv::Plan plan = fv::explain(result);
     EXPECT_EQ(plan.kernel_count(), 3) << plan;
     EXPECT_LE(plan.bytes_moved(), 12 * x.size() + 1'000) << plan;
@@ -150,10 +149,26 @@ TEST(LongRows, GiveTheSumsOfExponentialsWhateverTheirPiecesHold) {
       [](Index i) { return i == 5 ? nan32 : 0; }};
   const fv::Vector<float> x(table(6 * width, [&](Index i) { return rows[i / width](i % width); }),
                             {6, width});
-  const auto sums = [](const Floats& own) {
-    return fv::sum(fv::exp(own - fv::max(own, axis(1), keepdims)), axis(1));
-  };
-  expect(near(sums(x), {100.5008F, width - 16'384, 2, nan32, nan32, nan32}, 1e-4));
+  expect(
+      near(fv::logsumexp(x, axis(1)), {334.60017F, -990.2819F, 3e38F, -infinity32, infinity32, nan32}, 1e-6),
+      near(fv::softmax(x, axis(1))(every, -1),
+           {1 / 100.5008F, 1.0F / (width - 16'384), 0.5F, nan32, nan32, nan32}, 1e-4));
+}
+
+TEST(LongRows, GiveEqualBitsWhereverTheyComeFrom) {
+  const fv::Vector<float> x(random_values<float>(60'000, 1), {3, 20'000});
+  const auto expected = fv::logsumexp(x, axis(1)).to_host();
+  const Floats kept = fv::filter(x, fv::Vector<bool>{true, true, true}, axis(0));
+  expect(is(fv::logsumexp(kept, axis(1)), expected),
+         is(fv::logsumexp(fv::reshape(x, {3, 100, 200}), axis(1, 2)), expected));
+  const fv::Scope unfused({.fuse = false});
+  expect(is(fv::logsumexp(x, axis(1)), expected));
+}
+
+TEST(LongRows, HaveDerivatives) {
+  const fv::Vector<float> x = fv::zeros<float>({2, 20'000});
+  const auto total = [](const auto& own) { return fv::sum(fv::logsumexp(own, axis(1))); };
+  expect(near(fv::grad(total, x), std::vector(40'000, 5e-5F), 1e-5));
 }
 
 TEST(RowKernels, UpdateInPlaceWithNoOtherMemory) {
