@@ -11,6 +11,7 @@
 #include <random>
 #include <vector>
 
+#include "device/cpu/bucket_writer.hpp"
 #include "device/cpu/sort.hpp"
 #include "fusevec/errors.hpp"
 
@@ -139,6 +140,40 @@ TEST(CpuRadixSort, WritesKeysAfreshFromTheCountsOfOneWideDigit) {
   expect_stable_sort(Type::U16, make_keys(Type::U16, large, [](Index i, std::uint64_t bits) {
                        return i == 1 ? 1 : bits & 0x3f0;
                      }));
+}
+
+TEST(BucketWriter, WritesEachBucketAndNothingBesideIt) {
+  const std::vector<Index> sizes{0, 1, 15, 16, 17, 3, 0, 100, 2};
+  for (int offset = 0; offset < 16; ++offset) {
+    std::vector<std::uint32_t> array(200, 7), expected = array;
+    std::vector<Index> starts(sizes.size());
+    std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), Index{1});
+    cpu::BucketWriter writer(array.data() + offset, starts);
+    for (Index turn = 0; turn < 100; ++turn) {
+      for (Index bucket = 0; bucket < std::ssize(sizes); ++bucket) {
+        if (turn < sizes[bucket])
+          writer.append(bucket, expected[offset + starts[bucket] + turn] = 1000 * bucket + turn);
+      }
+    }
+    writer.finish();
+    EXPECT_EQ(array, expected) << offset;
+  }
+}
+
+TEST(CpuRadixSort, StreamsTheValuesOfManyNarrowKeys) {
+  constexpr Index count = (Index{1} << 22) + 5;
+  std::vector<std::uint8_t> keys(count);
+  std::vector<std::uint32_t> order;
+  for (Index i = 0; i < count; ++i) keys[i] = i % 251;
+  for (Index key = 0; key < 251; ++key) {
+    for (Index i = key; i < count; i += 251) order.push_back(i);
+  }
+  const SortResult result = cpu::radix_sort({.key_type = Type::U8,
+                                             .value_bytes = 4,
+                                             .count = count,
+                                             .keys = reinterpret_cast<std::byte*>(keys.data())},
+                                            allocate);
+  EXPECT_EQ(std::memcmp(result.values->address(), order.data(), 4 * count), 0);
 }
 
 TEST(CpuRadixSort, FindsOutliersThatItsSampleMisses) {

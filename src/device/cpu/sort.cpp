@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "device/cpu/bucket_writer.hpp"
 #include "device/cpu/threads.hpp"
 #include "support/parallel.hpp"
 
@@ -22,6 +23,7 @@ namespace {
 constexpr int digit_bits = 8;
 constexpr int widest_moved_digit = 11, widest_counted_digit = 16;
 constexpr Index piece_limit = Index{1} << 17;
+constexpr Index least_streamed = Index{1} << 22;
 constexpr Index min_chunk = Index{1} << 15;
 constexpr int chunks_per_thread = 4;
 constexpr Index sample_size = 64;
@@ -150,6 +152,13 @@ class Sorter {
     }
   }
 
+  static void stream_values(Columns from, Columns to, Index count, Digit digit,
+                            const std::vector<Index>& starts) {
+    BucketWriter<Value> writer(to.values, starts);
+    for (Index i = 0; i < count; ++i) writer.append(Order::digit(from.keys[i], digit), from.value(i));
+    writer.finish();
+  }
+
   /// Where the keys go by their highest varying digit.
   struct Split {
     Split(const Bits* keys, Index count) {
@@ -188,7 +197,12 @@ class Sorter {
     template <bool Keys>
     void move(Columns from, Columns to) {
       for_each_index(chunks.number, [&](Index chunk) {
-        distribute<true, Keys>(from + chunks.start(chunk), to, chunks.size(chunk), digit, next[chunk].data());
+        const Columns own = from + chunks.start(chunk);
+        if constexpr (!Keys) {
+          if (chunks.count >= least_streamed)
+            return stream_values(own, to, chunks.size(chunk), digit, next[chunk]);
+        }
+        distribute<true, Keys>(own, to, chunks.size(chunk), digit, next[chunk].data());
       });
     }
 
