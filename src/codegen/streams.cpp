@@ -25,7 +25,8 @@ void write_streams(Writer& writer) {
     arrays +=
         format(" alignas(64) {} {}[lanes * width];", memory_type(writer.type(store.value)), store.binding);
     stage.push_back(format("{0} = displaced(staged.{0}, -first);", store.binding));
-    unstage.push_back(format("stream(({0} = arguments.{0}) + first, staged.{0}, count);", store.binding));
+    unstage.push_back(format("stream<{1}>(({0} = arguments.{0}) + first, staged.{0}, count);", store.binding,
+                             kernel.looks_back()));
   }
   writer.line("bool streams = false;");
   writer.line(format("struct Staged {{{} }};", arrays));

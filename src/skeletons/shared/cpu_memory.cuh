@@ -69,7 +69,7 @@ FV_INLINE void call_memmove(void* to, const void* from, i64 bytes) {
 }
 
 // A copy whose whole lines go past the cache.
-FV_APART void stream_bytes(u8* to, const u8* from, const u8* end) {
+FV_INLINE void stream_bytes(u8* to, const u8* from, const u8* end) {
 #ifdef __SSE2__
   typedef int Vector __attribute__((vector_size(vector_bytes)));
   if (const i64 head = smaller<i64>(end - from, -reinterpret_cast<u64>(to) % line_bytes); head != 0) {
@@ -92,10 +92,18 @@ FV_APART void stream_bytes(u8* to, const u8* from, const u8* end) {
   if (from != end) call_memmove(to, from, end - from);
 }
 
-template <class T>
+FV_APART void stream_apart(u8* to, const u8* from, const u8* end) { stream_bytes(to, from, end); }
+
+// A call compiles sooner, but slows the epilogue of a scan by a fifth.
+template <bool Inline = false, class T>
 FV_INLINE void stream(T* results, const T* staged, i64 count) {
-  stream_bytes(reinterpret_cast<u8*>(results), reinterpret_cast<const u8*>(staged),
-               reinterpret_cast<const u8*>(staged + count));
+  u8* to = reinterpret_cast<u8*>(results);
+  const u8 *from = reinterpret_cast<const u8*>(staged), *end = from + count * i64(sizeof(T));
+  if constexpr (Inline) {
+    stream_bytes(to, from, end);
+  } else {
+    stream_apart(to, from, end);
+  }
 }
 
 template <class T>
