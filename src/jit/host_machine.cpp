@@ -55,6 +55,15 @@ std::vector<std::string> native_flags() {
 #endif
 }
 
+bool is_amd() {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 int vector_math_level() {
 #if defined(__x86_64__)
   // A compiler with a C library of its own, such as conda's, may have an older libmvec or none. So kernels

@@ -16,4 +16,6 @@ std::vector<std::string> native_flags();
 /// Loads libmvec for kernels to call. 0 without it, 1 with its first functions, 2 with glibc 2.35's.
 int vector_math_level();
 
+bool is_amd();
+
 }  // namespace fusevec::jit

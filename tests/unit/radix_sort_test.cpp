@@ -11,7 +11,6 @@
 #include <random>
 #include <vector>
 
-#include "device/cpu/bucket_writer.hpp"
 #include "device/cpu/sort.hpp"
 #include "fusevec/errors.hpp"
 
@@ -142,25 +141,7 @@ TEST(CpuRadixSort, WritesKeysAfreshFromTheCountsOfOneWideDigit) {
                      }));
 }
 
-TEST(BucketWriter, WritesEachBucketAndNothingBesideIt) {
-  const std::vector<Index> sizes{0, 1, 15, 16, 17, 3, 0, 100, 2};
-  for (int offset = 0; offset < 16; ++offset) {
-    std::vector<std::uint32_t> array(200, 7), expected = array;
-    std::vector<Index> starts(sizes.size());
-    std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), Index{1});
-    cpu::BucketWriter writer(array.data() + offset, starts);
-    for (Index turn = 0; turn < 100; ++turn) {
-      for (Index bucket = 0; bucket < std::ssize(sizes); ++bucket) {
-        if (turn < sizes[bucket])
-          writer.append(bucket, expected[offset + starts[bucket] + turn] = 1000 * bucket + turn);
-      }
-    }
-    writer.finish();
-    EXPECT_EQ(array, expected) << offset;
-  }
-}
-
-TEST(CpuRadixSort, StreamsTheValuesOfManyNarrowKeys) {
+TEST(CpuRadixSort, MovesTheValuesOfManyNarrowKeys) {
   constexpr Index count = (Index{1} << 22) + 5;
   std::vector<std::uint8_t> keys(count);
   std::vector<std::uint32_t> order;

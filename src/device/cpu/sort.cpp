@@ -5,6 +5,7 @@
 #include "device/cpu/sort.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <array>
@@ -13,8 +14,8 @@
 #include <utility>
 #include <vector>
 
-#include "device/cpu/bucket_writer.hpp"
 #include "device/cpu/threads.hpp"
+#include "jit/host_machine.hpp"
 #include "support/parallel.hpp"
 
 namespace fusevec::device::cpu {
@@ -23,7 +24,6 @@ namespace {
 constexpr int digit_bits = 8;
 constexpr int widest_moved_digit = 11, widest_counted_digit = 16;
 constexpr Index piece_limit = Index{1} << 17;
-constexpr Index least_streamed = Index{1} << 22;
 constexpr Index min_chunk = Index{1} << 15;
 constexpr int chunks_per_thread = 4;
 constexpr Index sample_size = 64;
@@ -67,6 +67,18 @@ struct Order {
 };
 
 struct NoValue {};
+
+// Until Highway had a target for it, vqsort partitioned 32-bit keys by an instruction that takes AMD's
+// AVX-512 over a hundred cycles.
+template <class Bits>
+bool suits_vqsort() {
+#ifdef HWY_AVX3_ZEN4
+  return true;
+#else
+  static const bool is_slow = jit::is_amd() && (hwy::SupportedTargets() & HWY_AVX3) != 0;
+  return sizeof(Bits) != 4 || !is_slow;
+#endif
+}
 
 template <class Order, class Value>
 class Sorter {
@@ -152,13 +164,6 @@ class Sorter {
     }
   }
 
-  static void stream_values(Columns from, Columns to, Index count, Digit digit,
-                            const std::vector<Index>& starts) {
-    BucketWriter<Value> writer(to.values, starts);
-    for (Index i = 0; i < count; ++i) writer.append(Order::digit(from.keys[i], digit), from.value(i));
-    writer.finish();
-  }
-
   /// Where the keys go by their highest varying digit.
   struct Split {
     Split(const Bits* keys, Index count) {
@@ -197,12 +202,7 @@ class Sorter {
     template <bool Keys>
     void move(Columns from, Columns to) {
       for_each_index(chunks.number, [&](Index chunk) {
-        const Columns own = from + chunks.start(chunk);
-        if constexpr (!Keys) {
-          if (chunks.count >= least_streamed)
-            return stream_values(own, to, chunks.size(chunk), digit, next[chunk]);
-        }
-        distribute<true, Keys>(own, to, chunks.size(chunk), digit, next[chunk].data());
+        distribute<true, Keys>(from + chunks.start(chunk), to, chunks.size(chunk), digit, next[chunk].data());
       });
     }
 
@@ -244,7 +244,7 @@ class Sorter {
 
     if constexpr (!pairs && sizeof(Bits) > most_plain_passes) {
       // Equal keys can be told apart only if one is -0.
-      if (digits_of(sampled_bits(result.keys, count)).second > most_plain_passes &&
+      if (suits_vqsort<Bits>() && digits_of(sampled_bits(result.keys, count)).second > most_plain_passes &&
           (!Order::is_float || std::count(result.keys, result.keys + count, Order::sign) == 0))
         return sort_unstably(result.keys, count);
     }

@@ -1,9 +1,8 @@
 // Sorts on all cores that make use of what is known of the keys.
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include "peers/formulas.hpp"
 #include "peers/openmp.hpp"
+#include "peers/vqsort.hpp"
 
 namespace bench {
 namespace {
@@ -49,6 +48,7 @@ Entry openmp_sort(Setup& in) {
     const std::vector<int> starts = distribute<buckets>(
         n, [=](int i) { return bits[i] >> (32 - leading_bits); },
         [=](int from, int to) { put(out, to, bits[from]); });
+    [[maybe_unused]] const FastTargets targets;
 #pragma omp parallel
     {
       const hwy::Sorter sorter;

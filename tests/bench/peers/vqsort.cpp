@@ -1,6 +1,6 @@
 // Highway's vectorised quicksort, on one thread.
 
-#include <hwy/contrib/sort/vqsort.h>
+#include "peers/vqsort.hpp"
 
 #include "peers/peer.hpp"
 
@@ -11,6 +11,7 @@ Entry sort(Setup& in) {
   auto* out = in.array<std::uint32_t>(in.n);
   const auto run = [=, &in] {
     std::copy_n(in.bits, in.n, out);
+    [[maybe_unused]] const FastTargets targets;
     hwy::Sorter()(out, in.n, hwy::SortAscending());
   };
   return {run, {{out, in.n}}};
