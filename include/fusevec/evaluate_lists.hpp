@@ -132,6 +132,10 @@ Plan explain(std::vector<Expr<T>> es) {
 namespace qualified {
 
 template <class... Xs>
+requires detail::WithLists<Xs...>
+void prepare(Xs... es) { detail::prepare(detail::Roots(std::move(es)...).fields); }
+
+template <class... Xs>
 requires detail::WithLists<Xs...> Profile profile(Xs... es) {
   return detail::profile(detail::Roots(std::move(es)...).fields);
 }

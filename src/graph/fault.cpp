@@ -20,6 +20,7 @@ constexpr auto operation_names = std::to_array<std::string_view>({
     "merge", "uniform", "normal", "integers", "min", "max", "argmin", "argmax", "zip", "map", "dot", "gather",
     "filter", "partition", "unique_by_key", "reduce_by_key", "inclusive_scan_by_key", "exclusive_scan_by_key",
     "sort_by_key", "merge_by_key", "scatter", "scatter_reduce", "a call of CUDA text", "group_by", "inner_join", "left_join",
+    "vjp",
     // clang-format on
 });
 

@@ -171,6 +171,7 @@ TEST(Grad, NestsAndTreatsCapturesAsConstants) {
          is(fv::map(x, [&](auto e) { return fv::grad(square, e); }), {0, 2}),
          is(fv::vjp(square, Doubles{5, 7}, x), {0, 14}));
   EXPECT_ERROR(fv::ShapeError, fv::vjp(square, Doubles{1, 2, 3}, x), "(2) and (3)");
+  EXPECT_ERROR(fv::ShapeError, fv::vjp(square, fv::filter(x, x > 1), x).to_host(), "vjp");
   EXPECT_ERROR(fv::ShapeError, fv::grad(square, x), "(2)", "vjp");
 }
 

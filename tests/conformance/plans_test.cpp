@@ -248,6 +248,14 @@ TEST(Prepare, LoadsTheKernelsAndRunsNone) {
   EXPECT_EQ(fv::stats().launches, launches);
   EXPECT_EQ(total.get(), 3 * 86'421);
   EXPECT_EQ(loads(), prepared);
+
+  const std::vector totals{total, fv::sum(x + fv::literal(86'421))};
+  fv::prepare(std::vector<fv::Expr<int>>{});
+  fv::prepare(totals, x + 1);
+  const auto prepared_together = loads();
+  EXPECT_GT(prepared_together, prepared);
+  fv::evaluate(totals, x + 1);
+  EXPECT_EQ(loads(), prepared_together);
 }
 
 }  // namespace
