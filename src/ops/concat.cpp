@@ -8,15 +8,13 @@
 #include <numeric>
 #include <span>
 
-#include "ops/record.hpp"
+#include "ops/shapes.hpp"
 
 namespace fusevec::detail {
 
 using namespace ops;
 
 namespace {
-
-constexpr std::size_t most_fused_pieces = 16;
 
 /// A record of arrays.
 using Piece = Fields;
@@ -65,7 +63,7 @@ Piece fused(const Pieces& pieces) {
 /// add up the lengths before it, and so differ from all the others.
 void store_on_device(std::span<Length> ends) {
   if (!ends.back().device) return;
-  const Length size{.bound = most_fused_pieces};
+  const Length size{.bound = most_fused_parts};
   const Ref position = make_position(size);
   const auto number = [&](const Length& end) { return &end - ends.data(); };
   Ref values = position;
@@ -82,8 +80,8 @@ void store_on_device(std::span<Length> ends) {
 
 Piece written(const Pieces& pieces) {
   std::vector<Length> ends{{.bound = 0}};
-  for (std::size_t first = 0; first < pieces.size(); first += most_fused_pieces) {
-    const std::size_t count = std::min(most_fused_pieces, pieces.size() - first);
+  for (std::size_t first = 0; first < pieces.size(); first += most_fused_parts) {
+    const std::size_t count = std::min(most_fused_parts, pieces.size() - first);
     for (const Piece& piece : std::span(pieces).subspan(first, count))
       ends.push_back(add_lengths(ends.back(), length_of(piece.front()), "concat"));
     store_on_device(std::span(ends).last(count));
@@ -166,14 +164,14 @@ Fields concat(std::vector<Fields> parts) {
       pieces.push_back(with_weight(std::move(part), 0));
       continue;
     }
-    const Pieces inner = is_concat ? taken_apart(part, most_fused_pieces) : Pieces{};
+    const Pieces inner = is_concat ? taken_apart(part, most_fused_parts) : Pieces{};
     pieces.insert(pieces.end(), inner.begin(), inner.end());
     if (inner.empty()) pieces.push_back(std::move(part));
   }
-  if (pieces.size() > most_fused_pieces) pieces = gathered(pieces);
+  if (pieces.size() > most_fused_parts) pieces = gathered(pieces);
   if (pieces.size() == 1) return std::move(pieces.front());
   const std::size_t weight = total_weight(pieces);
-  return with_weight(weight > most_fused_pieces ? written(pieces) : fused(pieces), weight);
+  return with_weight(weight > most_fused_parts ? written(pieces) : fused(pieces), weight);
 }
 
 }  // namespace fusevec::detail

@@ -12,9 +12,6 @@ using namespace ops;
 
 namespace {
 
-// As in a flat concat: each element tests this many parts, and more are written one after another.
-constexpr std::size_t most_fused_parts = 16;
-
 Form conform_all(std::vector<Fields>& parts, std::string_view name) {
   if (parts.empty())
     throw ValueError(fmt::format("{}: there are no arrays to join; pass at least one", name));

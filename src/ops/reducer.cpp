@@ -142,7 +142,7 @@ Fields Reducer::finish(Fields totals) const {
   // Plans then show `mean(x)`, and not the arithmetic that follows its sums.
   return for_fields(with_shape(std::move(totals), result_), [&](Ref total) {
     if (node(total).header.kind != Kind::Operation) return total;
-    Draft named = draft_copy(node(total));
+    Draft named = redraft(std::move(total));
     named->operation = name_;
     return Ref(named.release());
   });

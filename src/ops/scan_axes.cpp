@@ -3,7 +3,6 @@
 #include "ops/scan_axes.hpp"
 
 #include <bit>
-#include <numeric>
 
 #include "graph/trace.hpp"
 #include "ops/along_axis.hpp"
@@ -44,9 +43,7 @@ Fields scan_in_pieces(const Monoid& monoid, Fields items, const Form& form, int 
 
 /// The same scan as one of runs, with the axis moved last.
 Ref scan_formula(Op op, const Ref& items, const Ref& inclusive, const Form& form, int axis, bool exclusive) {
-  std::vector<Index> order(form.rank());
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order[axis], order.back());
+  const std::vector<Index> order = swapped_with_last(axis, form.rank());
   const auto swapped = [&](const Ref& x, const Extents& extents) {
     return detail::permute({with_shape(x, extents)}, order).front();
   };

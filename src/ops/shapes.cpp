@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "fusevec/detail/runtime.hpp"
 #include "graph/draft.hpp"
@@ -125,10 +126,11 @@ void refuse_shapes(std::string_view name, const Form& a, const Form& b, std::str
 }
 
 Form conform_shaped(Fields& record, std::string_view name) {
+  // One array of a known length has nothing to be broadcast or matched with.
+  if (record.size() == 1 && is_array(record.front()) && !length_of(record.front()).device)
+    return form_of(record.front());
   broadcast_shapes(record, name);
   const auto array = std::find_if(record.begin(), record.end(), is_array);
-  // One array of a known length has nothing to be broadcast or matched with.
-  if (record.size() == 1 && array != record.end() && !node(*array).length.device) return form_of(*array);
   const Extents extents = array == record.end() ? Extents{} : form_of(*array).extents;
   conform_flat(record, name);
   record = with_shape(std::move(record), extents);
@@ -142,6 +144,13 @@ Form settle(Fields& record) {
   form.extents.front() = form.length.bound / form.inner(0);
   record = with_shape(broadcast(std::move(record), form.length, "an array operation"), form.extents);
   return form;
+}
+
+std::vector<Index> swapped_with_last(int axis, int rank) {
+  std::vector<Index> order(rank);
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[axis], order.back());
+  return order;
 }
 
 Form with_rows(Length rows, Extents extents, std::string_view name) {

@@ -61,6 +61,12 @@ struct Mapping {
   Strided over(const Strided& source) const;
 };
 
+/// Each element of a concat tests up to this many parts, and more are written one after another.
+inline constexpr std::size_t most_fused_parts = 16;
+
+/// The permutation that swaps `axis` with the last one, and so undoes itself.
+std::vector<Index> swapped_with_last(int axis, int rank);
+
 /// If axis 0 of `x` depends on data, the view must leave it as it is.
 Fields view(Fields x, const Mapping& mapping, std::string_view name);
 

@@ -29,9 +29,9 @@ Ref sum_by_pieces(const Reducer& reducer, const Ref& x, std::string_view name) {
 
 /// Of `weights`, which are the exponentials of `x` less its maximum.
 Ref sum_of(const Reducer& reducer, const Ref& weights, const Ref& x, std::string_view name) {
-  const Ref sum = reducer.by(Op::Add, weights);
-  return reducer.has_long_rows() ? differentiated_as(sum_by_pieces(reducer, without_derivative(x), name), sum)
-                                 : sum;
+  if (!reducer.has_long_rows()) return reducer.by(Op::Add, weights);
+  const Ref sum = sum_by_pieces(reducer, without_derivative(x), name);
+  return is_taped(weights) ? differentiated_as(sum, reducer.by(Op::Add, weights)) : sum;
 }
 
 Ref log_of_sum(const Reducer& reducer, const Ref& x) {

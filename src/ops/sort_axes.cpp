@@ -60,9 +60,7 @@ Fields sorted_along(Fields x, const Ordering& ordering, const Axis& axis, bool w
   const Form given = conform_shaped(x, name);
   const int along = one_axis(axis, given, name);
   if (along == 0) settle(x);
-  std::vector<Index> order(given.rank());
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order[along], order.back());
+  const std::vector<Index> order = swapped_with_last(along, given.rank());
   x = permute(std::move(x), order);
 
   const Form form = form_of(x.front());

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "fusevec/detail/keys.hpp"
 #include "graph/derivative.hpp"
 #include "ops/key_codes.hpp"
@@ -79,9 +77,7 @@ std::pair<Fields, Fields> top_k(Fields x, Index k, Ordering order, const Axis& a
   const int along = one_axis(axis, given, name);
   if (given.rank() == 1) return top_k(std::move(x), k, order);
   Extents extents = settle(x).extents;
-  std::vector<Index> swapped(given.rank());
-  std::iota(swapped.begin(), swapped.end(), 0);
-  std::swap(swapped[along], swapped.back());
+  const std::vector<Index> swapped = swapped_with_last(along, given.rank());
   std::swap(extents[along], extents.back());
 
   const Index width = extents.back(), rows = host_form(extents, name).product(0, given.rank() - 1);
