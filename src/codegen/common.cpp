@@ -11,6 +11,15 @@ namespace {
 
 using fmt::format;
 
+std::string_view name_of(ChunkOrder order) {
+  switch (order) {
+    case ChunkOrder::Rising: return "Rising";
+    case ChunkOrder::InRanges: return "InRanges";
+    case ChunkOrder::Any: break;
+  }
+  return "Any";
+}
+
 void write_constants(Writer& writer) {
   const Kernel& kernel = writer.kernel();
   const std::vector<ValueId> needed = needed_by(kernel, kernel.repeated_results());
@@ -33,9 +42,10 @@ void write_constants(Writer& writer) {
   writer.constant("scatters", kernel.has_combining_scatter());
   if (writer.on_cpu()) {
     writer.constant("lanes", shape.lanes);
+    writer.constant("preloads", shape.preloads);
     writer.constant("has_effects", shape.defers_effects);
     writer.constant("scan_lane_bytes", shape.scan_lane_bytes);
-    writer.constant("chunk_order", shape.reversible ? 2 : shape.takes_ranges ? 1 : 0);  // see workers.cuh
+    writer.line(format("static constexpr auto chunk_order = ChunkOrder::{};", name_of(shape.chunk_order)));
     writer.constant("most_chunks", shape.most_blocks);
   }
 }

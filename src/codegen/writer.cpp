@@ -7,6 +7,12 @@
 
 namespace fusevec::codegen {
 
+namespace {
+
+constexpr int least_late_lines = 100;
+
+}  // namespace
+
 Writer::Writer(const Kernel& kernel) : kernel_(kernel), members_(kernel.code.size()) {
   for (const ValueId value : needed_by(kernel, kernel.repeated_results())) {
     const Instruction& own = kernel[value];
@@ -33,8 +39,13 @@ void Writer::constant(std::string_view name, long long value) {
 
 void Writer::function(const std::string& signature, const Body& body) {
   const std::size_t head = signature.starts_with("template") ? signature.find('>') + 2 : 0;
-  line(fmt::format("{}FV_INLINE {} {{", signature.substr(0, head), signature.substr(head)));
-  text_ += body.text();
+  const std::string statements = body.text();
+  // The folds of lines vectorise only if their steps are inlined early.
+  const bool is_late = on_cpu() && kernel_.is_large() && kernel_.lines() == nullptr &&
+                       std::ranges::count(statements, '\n') >= least_late_lines;
+  line(fmt::format("{}{} {} {{", signature.substr(0, head), is_late ? "FV_LATE" : "FV_INLINE",
+                   signature.substr(head)));
+  text_ += statements;
   line("}");
 }
 

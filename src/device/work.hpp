@@ -12,6 +12,7 @@
 
 #include "graph/node.hpp"
 #include "graph/product_layout.hpp"
+#include "kernel/chunk_order.hpp"
 #include "kernel/target.hpp"
 
 namespace fusevec::device {
@@ -51,6 +52,7 @@ struct Source {
   std::string name;  ///< What it computes, for logs and profilers. Not part of any cache key.
   bool has_user_text = false;
   bool calls_libraries = true;
+  bool is_large = false;  ///< As Kernel::is_large.
 };
 
 /// Loaded code. It is unloaded with its last owner; launches that are still queued stay safe.
@@ -127,11 +129,7 @@ namespace cpu {
 
 // Generated source has the same layouts as the types here.
 
-enum class ChunkOrder : int {
-  Rising,    ///< One at a time, so that a worker can wait for the chunk before its own.
-  InRanges,  ///< Each worker rises through a range of its own, and then helps with the others.
-  Any,       ///< Likewise, but a range may also be taken from its end.
-};
+using kernel::ChunkOrder;
 
 struct Chunks {
   Index count = 0;

@@ -12,6 +12,7 @@
 #include "graph/operation.hpp"
 #include "graph/text_function.hpp"
 #include "graph/type.hpp"
+#include "kernel/chunk_order.hpp"
 #include "kernel/target.hpp"
 #include "support/id.hpp"
 
@@ -288,10 +289,10 @@ struct Geometry {
   int lanes = 1;                ///< The packs of one block, which a reduction keeps totals for.
   int scan_lane_bytes = 0;      ///< Of each field of a state that is scanned in vectors, or zero.
   int streamed_bytes = 0;       ///< That an element moves, if results may go past the cache.
-  bool takes_ranges = false;    ///< Each worker has a range of chunks, and may take several at once.
-  bool reversible = false;      ///< It may take them from the last to the first.
+  bool preloads = false;        ///< A loop over a range of chunks asks for its inputs ahead.
   bool lock_step = false;       ///< The elements of a pack go through their loops together.
   bool defers_effects = false;  ///< Scatters and reports wait for the end of their block.
+  ChunkOrder chunk_order = ChunkOrder::Rising;
 
   Index tile() const { return Index{threads} * width * packs; }
 };
@@ -329,6 +330,8 @@ struct Kernel {
   std::vector<std::vector<std::size_t>> tallies() const;
   /// The size of one value for each scatter of such a family. No line of the cache parts a row that fits one.
   int row_bytes(const std::vector<std::size_t>& family) const;
+  /// Whether it takes a C++ compiler so long that some of its passes are not worth their time.
+  bool is_large() const { return code.size() >= 400; }
   /// Whether each tile waits for the total of those before it.
   bool looks_back() const { return !early.monoid.fields.empty() || !early.filters.empty(); }
   /// The values that the main phase consumes for each element.

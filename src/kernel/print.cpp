@@ -101,6 +101,10 @@ std::string print(const Kernel& kernel) {
     text += format("{}: {} = {}", value, graph::info(own.type).name, head_of(own));
     text += own.operands.empty() ? "\n" : format("({})\n", fmt::join(own.operands, ", "));
   }
+  for (const Search& search : kernel.searches) {
+    for (const auto& [field, value] : search.results)
+      text += format("search: field {} of {} is {}\n", field, search.loop, value);
+  }
   return text + print("early", "scan", kernel.early) + print("main", "reduce", kernel.main) +
          print("finish", "", kernel.finish) +
          std::visit([](const auto& walk) { return print(walk); }, kernel.walk);

@@ -19,6 +19,9 @@ struct Target {
   int shared_bytes = 0;
   /// Of a GPU's tiles, before any changes in FUSEVEC_TUNING.
   const Tuning* tuning = nullptr;
+  /// A CPU that fetches far ahead of a run of reads by itself, as AMD's do. It wants long runs, and few
+  /// hints.
+  bool foresees_runs = false;
 
   bool is_cpu() const { return language == Language::Cpu; }
 };

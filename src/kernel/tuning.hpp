@@ -88,6 +88,7 @@ struct CpuTuning {
   int work_for_a_byte = 3;     ///< That a core does in the time that memory takes to move one.
   int most_chunks = 4096;
   int scan_chunk = 4096;
+  int long_scan_chunk = 32768;  ///< Where a core would fetch far into the chunk of another.
   int segment_chunk = 32768;
   int scan_chunk_bytes = 256 * 1024;
   int loop_chunk = 64;

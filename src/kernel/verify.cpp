@@ -13,6 +13,9 @@ void verify_code(const Kernel& kernel) {
     require(own.code != Code::OpenGuard, "the guard {} is still open", value);
     for (const ValueId operand : own.operands)
       require(operand && operand < value, "{} comes before its operand {}", value, operand);
+    if (own.code == Code::Operation)
+      require(std::ssize(own.operands) == graph::info(own.op()).operands,
+              "{} has the wrong number of operands", value);
     if (graph::is_any(own.code, {Code::Argument, Code::Load, Code::Gather, Code::Locate})) {
       require(kernel.bindings.has(own.binding()), "{} has no binding", value);
     }

@@ -103,7 +103,7 @@ void CachedPlan::compile() const {
       const kernel::Kernel* kernel = step.kernel();
       kernels_[number] = options_.device->load(
           {skeletons::generate(*kernel), plan_.target.language, options_.fast_math, step.name,
-           kernel->has(kernel::Code::Call), codegen::calls_libraries(*kernel)});
+           kernel->has(kernel::Code::Call), codegen::calls_libraries(*kernel), kernel->is_large()});
     });
   } catch (const CompileError& error) {
     std::vector<const graph::TextFunction*> functions;

@@ -35,6 +35,14 @@ bool may_fault(const Kernel& kernel) {
          (lines != nullptr && (in(lines->totals) || std::ranges::any_of(lines->folds, in_fold)));
 }
 
+ChunkOrder chunk_order_of(const Kernel& kernel, const Demand& demand) {
+  // The first rows of a table's keys must mostly come first.
+  if (demand.loops || kernel.takes_turns() || kernel.inserts()) return ChunkOrder::Rising;
+  // On one thread, the same fault is then reported and the same write wins on every run.
+  const bool shows_order = kernel.looks_back() || !kernel.main.scatters.empty() || may_fault(kernel);
+  return shows_order ? ChunkOrder::InRanges : ChunkOrder::Any;
+}
+
 /// Follows the condition back through the fields of the state that it reads.
 bool ends_together(const Kernel& kernel, const Instruction& loop) {
   const LoopOperands parts(loop);
@@ -124,8 +132,13 @@ Geometry scan_on_gpu(const Kernel& kernel, const Demand& demand) {
 Geometry scan_on_cpu(const Kernel& kernel, const Demand& demand) {
   const CpuTuning& tuning = tuning_cpu;
   const int state_bytes = kernel.bytes_of(kernel.state());
-  Geometry shape{.packs = fitting(tuning.scan_chunk_bytes, demand.tile_bytes + state_bytes,
-                                  demand.loops ? tuning.smallest_chunk : tuning.scan_chunk)};
+  const int mark_bytes = 4 * static_cast<int>(kernel.early.filters.size());
+  const bool wants_long_runs = kernel.target.foresees_runs && kernel.searches.empty();
+  const int most = demand.loops      ? tuning.smallest_chunk
+                   : wants_long_runs ? tuning.long_scan_chunk
+                                     : tuning.scan_chunk;
+  Geometry shape{.packs =
+                     fitting(tuning.scan_chunk_bytes, demand.tile_bytes + state_bytes + mark_bytes, most)};
   if (kernel.searches.size() > 2) shape.packs = std::min(shape.packs, tuning.search_span);
   shape.tile_bytes = shape.packs * demand.tile_bytes;
   const int lane_bytes = common_lane_bytes(kernel, kernel.state());
@@ -232,10 +245,9 @@ void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
     geometry.defers_effects = kernel.lines() == nullptr && geometry.width == 1 && !demand.loops &&
                               has_effects_to_defer(kernel, demand);
     geometry.streamed_bytes = geometry.lock_step ? 0 : streamed_bytes(kernel, demand);
-    // The first rows of a table's keys must mostly come first.
-    geometry.takes_ranges = !demand.loops && !kernel.takes_turns() && !kernel.inserts();
-    // On one thread, the same fault is then reported and the same write wins on every run.
-    geometry.reversible = geometry.takes_ranges && kernel.main.scatters.empty() && !may_fault(kernel);
+    // Requests for memory would hold up the updates of a tally.
+    geometry.preloads = !kernel.target.foresees_runs && !kernel.takes_turns();
+    geometry.chunk_order = chunk_order_of(kernel, demand);
     // A store might overwrite the inputs that a fault is found again from.
     geometry.defers_faults = can_find_faults_again && geometry.defers_effects && !kernel.looks_back() &&
                              kernel.main.stores.empty();

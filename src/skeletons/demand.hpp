@@ -20,6 +20,8 @@ struct Demand {
   void hold(Type type);
   /// Whether ptxas would often spill a few registers to fit one more block.
   bool strains_registers() const { return work - random_work > 28; }
+  /// Whether the steps of a fold stay in a loop, which is slower but compiles in proportion to the work.
+  bool stays_rolled() const { return loops || work > unrolled_work / 4; }
 
   int work = 1;
   int operator_work = 0;  ///< The part of it that is in operators.

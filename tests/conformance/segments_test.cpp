@@ -111,7 +111,7 @@ TEST(Segments, RandomOffsetsNeitherHangNorStray) {
 }
 
 TEST(SegmentsSweep, TotalsFeedAnEpilogueInOrder) {
-  sweep({1, 2, 447, 449, 9000}, [](Index count) {
+  sweep({1, 2, 447, 449, 1024, 1025, 9000, medium_length()}, [](Index count) {
     std::vector<Index> offsets{0};
     for (Index s = 0; s < count; ++s) offsets.push_back(offsets.back() + (s == 300 ? 20'000 : s % 4));
     const std::vector<Index> values = table(offsets.back(), [](Index i) { return i % 13 - 5; });

@@ -14,6 +14,7 @@
 #include "device/cpu/threads.hpp"
 #include "device/simulator/executor.hpp"
 #include "fusevec/errors.hpp"
+#include "jit/host_machine.hpp"
 #include "support/parallel.hpp"
 
 namespace fusevec::device::cpu {
@@ -28,7 +29,9 @@ class CpuDriver final : public Driver {
     struct sysinfo system {};
     ::sysinfo(&system);
     return {.description = fmt::format("CPU, {} thread{}", threads_, threads_ == 1 ? "" : "s"),
-            .target = {.language = kernel::Target::Language::Cpu, .multiprocessors = threads_},
+            .target = {.language = kernel::Target::Language::Cpu,
+                       .multiprocessors = threads_,
+                       .foresees_runs = jit::is_amd()},
             .memory_bytes = (system.totalram + system.totalswap) * system.mem_unit,
             .synchronous = true};
   }

@@ -78,6 +78,27 @@ void yield() {
   std::this_thread::yield();
 }
 
+jit::HostOptions options_for(const Source& source) {
+  jit::HostOptions options{.fast_math = source.fast_math,
+                           .links_libraries = source.calls_libraries,
+                           .on_bad_division = source.has_user_text ? on_bad_division : nullptr};
+  if (!source.is_large) return options;
+  // The limits let g++ inline what is FV_LATE. The passes that are left out gain little, in time that grows
+  // fast.
+  options.gcc_flags = {"--param=max-inline-insns-single=100000",
+                       "--param=large-function-insns=1000000",
+                       "--param=large-unit-insns=1000000",
+                       "--param=large-stack-frame=10000000",
+                       "-fira-region=one",
+                       "-fno-schedule-insns2",
+                       "-fno-gcse",
+                       "-fno-gcse-after-reload",
+                       "-fno-predictive-commoning"};
+  // One of these fuses multiplies with adds.
+  if (!source.fast_math) options.gcc_flags.emplace_back("-fno-expensive-optimizations");
+  return options;
+}
+
 }  // namespace
 
 std::atomic<Index>& cache_bytes() {
@@ -87,11 +108,7 @@ std::atomic<Index>& cache_bytes() {
 }
 
 LoopKernel::LoopKernel(const Source& source)
-    : code_(jit::compile_for_host(source.text,
-                                  {.fast_math = source.fast_math,
-                                   .links_libraries = source.calls_libraries,
-                                   .on_bad_division = source.has_user_text ? on_bad_division : nullptr},
-                                  source.name)),
+    : code_(jit::compile_for_host(source.text, options_for(source), source.name)),
       entry_(reinterpret_cast<EntryPoint>(code_->symbol("fusevec_kernel"))) {
   if (entry_ == nullptr) throw CompileError(source.name + " was compiled, but exports no fusevec_kernel");
 }

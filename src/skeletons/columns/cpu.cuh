@@ -66,7 +66,7 @@ FV_INLINE void run_columns(const Arguments& arguments, const Host& host) {
   const i64 chunk_size = divide_up(Fused::packs, smaller<i64>(period, strip) * smaller(height, column_piece));
   const i64 chunks = divide_up(tasks, chunk_size);
 
-  run_workers(host, {chunks, ChunkOrder(Fused::chunk_order), leader.length}, [&](Share& share) {
+  run_workers(host, {chunks, Fused::chunk_order, leader.length}, [&](Share& share) {
     Fused fused(arguments, nullptr);
     for (i64 chunk; (chunk = host.take(share)) >= 0;) {
       for (i64 task = chunk * chunk_size; task < smaller((chunk + 1) * chunk_size, tasks); ++task) {

@@ -54,7 +54,6 @@ struct Batch {
   template <class Phase, class States>
   FV_INLINE void fold_in_any_order(Phase phase, States& totals) {
     for (i64 lane = 0; lane < lines; ++lane) {
-      // Totals that are only ever copied in whole vectors stay in registers.
       typename Phase::template States<width> held, own;
       for_vectors<width>([&](i64 k) FV_LAMBDA { own.set(k, fused.none(phase)); });
       copy_lanes(held, own);
@@ -65,16 +64,9 @@ struct Batch {
         if constexpr (width == 16 || (Phase::is_last && (Fused::has_main || !Phase::is_first)))
           fused.preload(position(lane, j) + lines * count, width);
         if constexpr (Phase::is_last) fused.prestore(position(lane, j), width);
-        typename Phase::template States<width> turn;
-        copy_lanes(turn, held);
-        const auto add = [&](i64 k)
-                             FV_LAMBDA { turn.set(k, fused.combine(turn.get(k), item(phase, lane, j + k))); };
-        if constexpr (Fused::rolled) {
-          for_lanes(width, add);
-        } else {
-          for_vectors<width>(add);
-        }
-        copy_lanes(held, turn);
+        update_lanes<width, Fused::rolled>(held, [&](auto total, i64 k) FV_LAMBDA {
+          return fused.combine(total, item(phase, lane, j + k));
+        });
       }
       copy_lanes(own, held);
       if constexpr (width == 16) {
@@ -239,7 +231,7 @@ FV_INLINE void run_lines(const Arguments& arguments, const Host& host) {
   const i64 chunks = divide_up(places, chunk_size);
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
 
-  run_workers(host, {chunks, ChunkOrder(Fused::chunk_order), leader.length}, [&](Share& share) {
+  run_workers(host, {chunks, Fused::chunk_order, leader.length}, [&](Share& share) {
     Fused fused(arguments, nullptr);
     // Short lines would leave too few whole lines of the cache.
     if (!Fused::across_lines && !Fused::reduces && period >= 256) fused.choose_stores(host);

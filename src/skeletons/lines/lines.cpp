@@ -40,8 +40,6 @@ bool folds(const Kernel& kernel) { return !kernel.lines()->folds.empty(); }
 bool is_short(const Kernel& kernel) {
   return graph::is_any(kernel.lines()->size, {SizeClass::Tiny, SizeClass::Short});
 }
-/// Whether a thread's packs stay in a loop, which is slower but compiles in proportion to the work.
-bool stays_rolled(const Demand& demand) { return demand.loops || demand.work > unrolled_work / 4; }
 
 Geometry lines_on_gpu(Kernel& kernel, const Demand& demand) {
   const Tuning tuning = tuning_for(kernel.target);
@@ -50,19 +48,19 @@ Geometry lines_on_gpu(Kernel& kernel, const Demand& demand) {
   shape.packs_in_flight = shape.packs;
   if (!folds(kernel)) {
     // Finding the line and the starts of its views costs as much as a pack does.
-    if (!stays_rolled(demand)) shape.packs = std::max(shape.packs, 2);
+    if (!demand.stays_rolled()) shape.packs = std::max(shape.packs, 2);
     return shape;
   }
 
   // With 1,024 threads, each has only 64 registers.
   const bool widest = !is_short(kernel) && kernel.lines()->size != SizeClass::Medium;
-  keep_across_folds(kernel, stays_rolled(demand) ? 0 : widest ? 8 : 16);
+  keep_across_folds(kernel, demand.stays_rolled() ? 0 : widest ? 8 : 16);
   shape.packs = packs_in_a_fold;
   shape.threads = is_short(kernel)
                       ? short_line_threads
                       : (widest ? graph::long_line : graph::medium_line) / (pack_width * shape.packs);
   shape.packs_in_flight =
-      stays_rolled(demand) ? 1 : fitting(widest ? 128 : 192, pack_width * demand.loaded_bytes, shape.packs);
+      demand.stays_rolled() ? 1 : fitting(widest ? 128 : 192, pack_width * demand.loaded_bytes, shape.packs);
   shape.never_spills = true;
   for (const Fold& fold : kernel.lines()->folds) {
     if (fold.less)
@@ -112,7 +110,7 @@ Grid lines_grid(const Kernel& kernel, const Sizes& sizes) {
 void write_by_lines(codegen::Writer& writer) {
   const Kernel& kernel = writer.kernel();
   const SizeClass size = kernel.lines()->size;
-  writer.constant("rolled", stays_rolled(Demand(kernel)));
+  writer.constant("rolled", Demand(kernel).stays_rolled());
   if (writer.on_cpu()) {
     writer.constant("across_lines", size == SizeClass::Tiny);
     writer.constant("fold_width", is_short(kernel) ? short_line_lanes : long_line_lanes);

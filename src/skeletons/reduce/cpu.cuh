@@ -13,14 +13,14 @@ namespace fv {
 
 template <class Fused>
 FV_INLINE typename Fused::Total run_span(Fused& fused, i64 begin, i64 end) {
-  return fold_packs<true>(fused, begin, end,
-                          [&](auto edge, typename Fused::Outputs outputs, i64 first, int count) FV_LAMBDA {
-                            typename Fused::Inputs inputs;
-                            fused.template load<edge.value>(inputs, first, count);
-                            auto of_pack = compute_pack<edge.value>(fused, inputs, outputs, first, count);
-                            fused.template store<edge.value>(outputs, first, count);
-                            return of_pack;
-                          });
+  return fold_packs<Fused::preloads>(
+      fused, begin, end, [&](auto edge, typename Fused::Outputs outputs, i64 first, int count) FV_LAMBDA {
+        typename Fused::Inputs inputs;
+        fused.template load<edge.value>(inputs, first, count);
+        auto of_pack = compute_pack<edge.value>(fused, inputs, outputs, first, count);
+        fused.template store<edge.value>(outputs, first, count);
+        return of_pack;
+      });
 }
 
 template <class Fused>
@@ -49,7 +49,7 @@ FV_INLINE void run_reduce(const Arguments& arguments, const Host& host) {
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
   u8* const bins = arguments.services.scratch;
   Turns turns[Fused::tallies + 1];
-  run_workers(host, {chunks, ChunkOrder(Fused::chunk_order), leader.length}, [&](Share& share) {
+  run_workers(host, {chunks, Fused::chunk_order, leader.length}, [&](Share& share) {
     Fused fused(arguments, Fused::scatters ? bins + share.worker * leader.bin_bytes : nullptr);
     fused.clear_bins();
     fused.choose_stores(host);

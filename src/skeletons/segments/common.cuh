@@ -3,24 +3,6 @@
 
 namespace fv {
 
-// The total of the segment that is open at the end of a piece of the path.
-template <class Fused>
-struct OpenSegments {
-  struct Open {
-    typename Fused::State state;
-    u32 starts_here;
-  };
-  static constexpr bool harmless_operators = Fused::harmless_operators;
-  Fused& fused;
-
-  FV_INLINE Open no_carry() const { return {fused.no_state(), 0}; }
-  FV_INLINE Open combine(const Open& a, const Open& b) const {
-    Open result = b;
-    if (b.starts_here == 0) result = {fused.combine(a.state, b.state), a.starts_here};
-    return result;
-  }
-};
-
 // Bad offsets are reported where the segments' totals are used. Here they are only kept harmless.
 template <class Fused>
 struct Path {

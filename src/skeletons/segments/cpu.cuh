@@ -1,34 +1,33 @@
-// A chunk is a piece of the path. Its worker totals each segment's part in it, takes what is open from the
-// chunk before, and then runs everything that consumes the totals.
+// A chunk is a piece of the path. Its worker totals each segment's part in it, and runs everything that
+// consumes the totals. The first segment to end there may have begun before, and is left for a second round.
 //
 // Each worker has its own `Fused`, whose `length` counts segments, of `item_count` items. It calls:
 //   offset                   for any segment up to `length`, as often as it likes
-//   item, preload_items      for each item, before its turn
-//   load_late, leave, store  once for each segment, after its turn; `apply` after each block of lanes
-//   flush_pending            last
+//   item, preload_items      for each item, in the first round
+//   load_late, leave, store  once for each segment; `apply` after each block of lanes
+//   flush_pending            last in each round
 // The calling thread then calls `finish`.
 
 namespace fv {
 
 template <class Fused>
-FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to, Ahead ahead) {
+FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to) {
   constexpr int lanes = 16;
   typename Fused::State state = fused.no_state();
   if (Fused::state_commutes && to - from >= 2 * lanes) {
     // Twice the lanes, since each addition to a total waits for the one before.
     typename Fused::template States<2 * lanes> held, totals;
     for_vectors<2 * lanes>([&](i64 k) FV_LAMBDA { totals.set(k, state); });
-    const auto add = [&](auto& to, i64 k)
-                         FV_LAMBDA { to.set(k, fused.combine(to.get(k), fused.item(from + k))); };
+    const auto add = [&](auto total, i64 k) FV_LAMBDA { return fused.combine(total, fused.item(from + k)); };
     for (copy_lanes(held, totals); from + 2 * lanes <= to; from += 2 * lanes) {
-      typename Fused::template States<2 * lanes> turn;
-      fused.preload_items(ahead.of(from), 2 * lanes);
-      copy_lanes(turn, held);
-      for_vectors<2 * lanes>([&](i64 k) FV_LAMBDA { add(turn, k); });
-      copy_lanes(held, turn);
+      if constexpr (Fused::preloads) fused.preload_items(from + prefetch_distance, 2 * lanes);
+      update_lanes<2 * lanes, Fused::rolled>(held, add);
     }
     copy_lanes(totals, held);
-    if (from + lanes <= to) for_lanes(lanes, [&](i64 k) FV_LAMBDA { add(totals, k); }), from += lanes;
+    if (from + lanes <= to) {
+      for_lanes(lanes, [&](i64 k) FV_LAMBDA { totals.set(k, add(totals.get(k), k)); });
+      from += lanes;
+    }
     for (int half = lanes; half > 0; half /= 2) {
       for (int lane = 0; lane < half; ++lane)
         totals.set(lane, fused.combine(totals.get(lane), totals.get(lane + half)));
@@ -40,52 +39,92 @@ FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to, Ahead
   return state;
 }
 
+// What a chunk shares with its neighbours.
+template <class Fused>
+struct Seams {
+  i64 first, open;  // the segments that end in it are from `first` up to `open`
+  typename Fused::State of_first, of_open;
+};
+
+// Adds to each chunk's first segment what it has in the chunks before.
+template <class Fused>
+FV_INLINE void join_seams(Fused& fused, Seams<Fused>* seams, i64 chunks) {
+  typename Fused::State earlier = fused.no_state();
+  for_steps(chunks, [&](i64 chunk) FV_LAMBDA {
+    Seams<Fused>& own = seams[chunk];
+    own.of_first = fused.combine(earlier, own.of_first);
+    earlier = own.first < own.open ? own.of_open : own.of_first;
+  });
+}
+
+template <class Fused>
+struct SegmentChunk {
+  static constexpr i64 batch = sizeof(typename Fused::State) <= 64 ? 1024 : 64;
+
+  Fused& fused;
+  Seams<Fused>& seams;
+  typename Fused::template States<batch>& totals;
+  typename Path<Fused>::Piece piece;
+  int items_done = 0;
+
+  FV_INLINE void find(const Path<Fused>& path, i64 chunk) {
+    const i64 begin = chunk * Fused::packs, end = smaller(begin + Fused::packs, path.steps);
+    seams.first = segments_before(path, begin);
+    seams.open = segments_before(path, end);
+    piece = path.piece(begin, end, seams.first, seams.open);
+  }
+
+  FV_INLINE void total_segments(const Path<Fused>& path, i64 start, i64 stop) {
+    const i64 open = seams.open;
+    for (i64 segment = start; segment < stop; ++segment) {
+      const int end = segment < open ? larger(items_done, path.end_in(piece, segment)) : piece.count;
+      totals.set(segment - start, fold_items(fused, piece.first + items_done, piece.first + end));
+      items_done = end;
+    }
+    if (start == seams.first) seams.of_first = totals.get(0);
+    if (stop > open) seams.of_open = totals.get(open - start);
+  }
+
+  // Gives what the round adds to the reductions. The two share one loop, which is then compiled once.
+  FV_INLINE typename Fused::Total run(const Path<Fused>& path, bool is_second_round) {
+    typename Fused::Total total = fused.no_total();
+    const i64 first = seams.first, open = seams.open, end = (is_second_round ? first : open) + 1;
+    for (i64 start = first; start < end; start += batch) {
+      const i64 stop = smaller(start + batch, end);
+      is_second_round ? totals.set(0, seams.of_first) : total_segments(path, start, stop);
+      const auto leave = [&](auto edge, typename Fused::Outputs outputs, i64 segment, int) FV_LAMBDA {
+        return leave_segment<edge.value>(fused, segment, totals.get(segment - start), outputs);
+      };
+      const i64 from = start + (start == first && !is_second_round);
+      total = fused.combine(total, fold_packs(fused, from, smaller(stop, open), leave));
+    }
+    return total;
+  }
+};
+
 template <class Fused, class Arguments>
 FV_INLINE void run_segments(const Arguments& arguments, const Host& host) {
-  using Open = typename OpenSegments<Fused>::Open;
   Fused leader(arguments, nullptr);
   const i64 chunks = divide_up(Path<Fused>(leader).steps, Fused::packs);
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
-  Counter turn;
-  Open so_far = OpenSegments<Fused>{leader}.no_carry();
+  auto* seams = reinterpret_cast<Seams<Fused>*>(arguments.services.scratch);
 
-  run_workers(host, {chunks}, [&](Share& share) {
-    typename Fused::template States<Fused::packs> totals;
-    Fused fused(arguments, nullptr);
-    const Path<Fused> path(fused);
-    for (i64 chunk; (chunk = host.take(share)) >= 0;) {
-      const i64 begin = chunk * Fused::packs, end = smaller(begin + Fused::packs, path.steps);
-      const i64 first = segments_before(path, begin), last = segments_before(path, end);
-      auto piece = path.piece(begin, end, first, last);
-
-      // Only bad offsets give a chunk more segments than steps. The last round is for the open segment.
-      const int count = int(smaller<i64>(last - first, Fused::packs));
-      const Ahead ahead(piece.first + piece.count, Fused::packs, host);
-      Open open{fused.no_state(), count != 0};
-      for (int i = 0, from = 0; i <= count; ++i) {
-        const int to = i < count ? larger(from, path.end_in(piece, first + i)) : piece.count;
-        open.state = fold_items(fused, piece.first + from, piece.first + to, ahead);
-        if (i < count) totals.set(i, open.state);
-        from = to;
+  for (int round = 0; round < 2; ++round) {
+    if (round == 1) join_seams(leader, seams, chunks);
+    run_workers(host, {chunks, Fused::chunk_order}, [&](Share& share) {
+      typename Fused::template States<SegmentChunk<Fused>::batch> totals;
+      Fused fused(arguments, nullptr);
+      const Path<Fused> path(fused);
+      for (i64 chunk; (chunk = host.take(share)) >= 0;) {
+        SegmentChunk<Fused> own{fused, seams[chunk], totals};
+        if (round == 0) own.find(path, chunk);
+        auto total = own.run(path, round == 1);
+        if constexpr (Fused::reduces)
+          partials[chunk] = round == 0 ? total : fused.combine(total, partials[chunk]);
       }
-
-      turn.await(chunk, host);
-      Open earlier = so_far;
-      so_far = OpenSegments<Fused>{fused}.combine(earlier, open);
-      turn.hand_on(chunk);
-      if (count != 0) totals.set(0, fused.combine(earlier.state, totals.get(0)));
-
-      typename Fused::Total total = fused.no_total();
-      for (i64 start = first; start < last; start += Fused::packs) {
-        const auto leave = [&](auto edge, typename Fused::Outputs outputs, i64 segment, int) FV_LAMBDA {
-          return leave_segment<edge.value>(fused, segment, totals.get(segment - start), outputs);
-        };
-        total = fused.combine(total, fold_packs(fused, start, smaller(start + Fused::packs, last), leave));
-      }
-      if constexpr (Fused::reduces) partials[chunk] = total;
-    }
-    fused.flush_pending();
-  });
+      fused.flush_pending();
+    });
+  }
   leader.finish(fold_partials(leader, partials, chunks), {});
 }
 

@@ -10,6 +10,24 @@
 
 namespace fv {
 
+// The total of the segment that is open at the end of a piece of the path.
+template <class Fused>
+struct OpenSegments {
+  struct Open {
+    typename Fused::State state;
+    u32 starts_here;
+  };
+  static constexpr bool harmless_operators = Fused::harmless_operators;
+  Fused& fused;
+
+  FV_INLINE Open no_carry() const { return {fused.no_state(), 0}; }
+  FV_INLINE Open combine(const Open& a, const Open& b) const {
+    Open result = b;
+    if (b.starts_here == 0) result = {fused.combine(a.state, b.state), a.starts_here};
+    return result;
+  }
+};
+
 // A thread scans `Fused::packs` consecutive elements, and a warp loads those of its threads. One more place
 // after each thread's spreads them over the memory banks, and later holds what is open before them.
 template <class Fused>

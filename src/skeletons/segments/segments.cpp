@@ -42,22 +42,23 @@ Geometry segments_on_gpu(const Kernel& kernel, const Demand& demand) {
 }
 
 // Each chunk starts with two searches of the offsets.
-Geometry segments_on_cpu(const Kernel& kernel, const Demand& demand) {
-  const int most = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk;
-  return {.packs = fitting(tuning_cpu.scan_chunk_bytes, kernel.bytes_of(kernel.state()), most)};
+Geometry segments_on_cpu(const Demand& demand) {
+  return {.packs = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk};
 }
 
 void fit_segments(Kernel& kernel) {
   kernel.bindings.add({Binding::Source::Splits, Type::I32});
   const Demand demand(kernel);
-  adopt(kernel, kernel.target.is_cpu() ? segments_on_cpu(kernel, demand) : segments_on_gpu(kernel, demand),
-        demand);
+  adopt(kernel, kernel.target.is_cpu() ? segments_on_cpu(demand) : segments_on_gpu(kernel, demand), demand);
 }
 
 Grid segments_grid(const Kernel& kernel, const Sizes& sizes) {
   const Index steps = sizes.bound(kernel.domain) + sizes.bound(std::get<Segments>(kernel.walk).domain);
   Grid grid = grid_with_look_back(kernel, steps, 1);
   add_splits(grid, kernel);
+  // Each chunk's `Seams`.
+  if (kernel.target.is_cpu())
+    grid.scratch_bytes = grid.blocks * 2 * (sizeof(Index) + round_up(kernel.bytes_of(kernel.state()), 8));
   return grid;
 }
 
@@ -103,6 +104,7 @@ void write_segments(Writer& writer) {
   offset.line(format("return {};", offset.name(segments.offset)));
   writer.function("i64 offset(i64 inner)", offset);
 
+  if (writer.on_cpu()) writer.constant("rolled", Demand(writer.kernel()).stays_rolled());
   writer.on_cpu() ? write_item_prefetches(writer) : write_direct_loads(writer, item);
   note_input_faults(item, writer.kernel(), "inner");
   return_items(item, writer.kernel().state(), "State");

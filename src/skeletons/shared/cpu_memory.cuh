@@ -8,6 +8,12 @@
 
 // g++ optimises what is inlined once more in each function that it passes through.
 #define FV_APART static __attribute__((noinline))
+// So a long function is left to its later inliner, which takes it straight to where it ends up.
+#ifdef __clang__
+#define FV_LATE FV_INLINE
+#else
+#define FV_LATE inline
+#endif
 
 namespace fv {
 

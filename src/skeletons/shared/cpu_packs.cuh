@@ -49,6 +49,21 @@ FV_INLINE void copy_lanes(States& to, const States& from) {
   });
 }
 
+// Gives each of `Count` lanes of totals the result of `step(its total, lane)`. Totals that are only ever
+// copied in whole vectors stay in registers. A costly step is `Rolled`, so that it is compiled once.
+template <int Count, bool Rolled, class States, class Step>
+FV_INLINE void update_lanes(States& held, Step step) {
+  States turn;
+  copy_lanes(turn, held);
+  const auto update = [&](i64 k) FV_LAMBDA { turn.set(k, step(turn.get(k), k)); };
+  if constexpr (Rolled) {
+    for_lanes(Count, update);
+  } else {
+    for_vectors<Count>(update);
+  }
+  copy_lanes(held, turn);
+}
+
 // A loop that vectors would gain little, and would make slow to compile.
 template <class Step>
 FV_INLINE void for_steps(i64 count, Step step) {
@@ -138,8 +153,8 @@ FV_INLINE typename Fused::Total fold_lanes(Fused& fused, Lanes& lanes, int count
 }
 
 // Runs the packs from `begin` to `end`, each by `run_pack(is_edge, outputs, first, count)`, and folds what
-// they give. `Loads` says that the packs take their input from memory.
-template <bool Loads = false, class Fused, class Run>
+// they give. With `Preloads`, it asks memory for their inputs ahead.
+template <bool Preloads = false, class Fused, class Run>
 FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run run_pack) {
   using Outputs = typename Fused::Outputs;
   constexpr int width = Fused::width, block = Fused::lanes * width;
@@ -154,7 +169,7 @@ FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run
   split_packs(fused, begin, end, edge, [&](i64 from, i64 to) FV_LAMBDA {
     if constexpr (!Fused::reduces && !Fused::has_effects && !Fused::draws) {
       in_stages(fused, from, to, [&](i64 first, i64 last) FV_LAMBDA {
-        if constexpr (Loads) {
+        if constexpr (Preloads) {
           if (fused.streams) fused.preload(first + prefetch_distance, block);
         }
         for_lanes((last - first) / width,
@@ -168,9 +183,7 @@ FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run
       for (i64 next; from < to; from = next) {
         next = smaller(to, (from | (block - 1)) + 1);
         const int used = int(next - from) / width;
-        // A tally reads so many arrays that asking for a block of each would hold up its updates.
-        if constexpr (Loads && block <= prefetch_distance && Fused::tallies == 0)
-          fused.preload(from + prefetch_distance, block);
+        if constexpr (Preloads && block <= prefetch_distance) fused.preload(from + prefetch_distance, block);
         fused.draw(effects.drawn, from);
         if (fused.streams) fused.stage(staged, from);
         FV_VECTORISE
