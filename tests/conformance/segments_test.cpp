@@ -102,6 +102,13 @@ TEST(Segments, BadOffsetsAreNamed) {
   }
 }
 
+TEST(Segments, TheCpuNamesTheFirstBadTotalOfAFew) {
+  if (fv::default_device() != fv::Device::cpu()) GTEST_SKIP() << "Other devices may name any.";
+  const auto totals = fv::reduce_segments(fv::Vector<Index>{10, 20, 30}, fv::Vector<Index>{0, 1, 2, 3});
+  const fv::Vector<int> table{1, 2};
+  EXPECT_ERROR(fv::IndexError, table[totals].to_host(), "index 10 at position 0");
+}
+
 TEST(Segments, RandomOffsetsNeitherHangNorStray) {
   const Index n = medium_length();
   const auto x = upload(random_affines(n, 1));

@@ -49,6 +49,7 @@ struct Seams {
 // Adds to each chunk's first segment what it has in the chunks before.
 template <class Fused>
 FV_INLINE void join_seams(Fused& fused, Seams<Fused>* seams, i64 chunks) {
+  static_assert(sizeof *seams <= 2 * (8 + (sizeof seams->of_first + 7) / 8 * 8), "see segments_grid");
   typename Fused::State earlier = fused.no_state();
   for_steps(chunks, [&](i64 chunk) FV_LAMBDA {
     Seams<Fused>& own = seams[chunk];
@@ -64,10 +65,11 @@ struct SegmentChunk {
   Fused& fused;
   Seams<Fused>& seams;
   typename Fused::template States<batch>& totals;
+  i64 chunk;
   typename Path<Fused>::Piece piece;
   int items_done = 0;
 
-  FV_INLINE void find(const Path<Fused>& path, i64 chunk) {
+  FV_INLINE void find(const Path<Fused>& path) {
     const i64 begin = chunk * Fused::packs, end = smaller(begin + Fused::packs, path.steps);
     seams.first = segments_before(path, begin);
     seams.open = segments_before(path, end);
@@ -95,7 +97,7 @@ struct SegmentChunk {
       const auto leave = [&](auto edge, typename Fused::Outputs outputs, i64 segment, int) FV_LAMBDA {
         return leave_segment<edge.value>(fused, segment, totals.get(segment - start), outputs);
       };
-      const i64 from = start + (start == first && !is_second_round);
+      const i64 from = start + (start == first && chunk != 0 && !is_second_round);
       total = fused.combine(total, fold_packs(fused, from, smaller(stop, open), leave));
     }
     return total;
@@ -109,15 +111,16 @@ FV_INLINE void run_segments(const Arguments& arguments, const Host& host) {
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);
   auto* seams = reinterpret_cast<Seams<Fused>*>(arguments.services.scratch);
 
-  for (int round = 0; round < 2; ++round) {
+  for (int round = 0; round < smaller<i64>(chunks, 2); ++round) {
     if (round == 1) join_seams(leader, seams, chunks);
     run_workers(host, {chunks, Fused::chunk_order}, [&](Share& share) {
       typename Fused::template States<SegmentChunk<Fused>::batch> totals;
       Fused fused(arguments, nullptr);
       const Path<Fused> path(fused);
       for (i64 chunk; (chunk = host.take(share)) >= 0;) {
-        SegmentChunk<Fused> own{fused, seams[chunk], totals};
-        if (round == 0) own.find(path, chunk);
+        if (round == 1 && chunk == 0) continue;
+        SegmentChunk<Fused> own{fused, seams[chunk], totals, chunk};
+        if (round == 0) own.find(path);
         auto total = own.run(path, round == 1);
         if constexpr (Fused::reduces)
           partials[chunk] = round == 0 ? total : fused.combine(total, partials[chunk]);
