@@ -25,6 +25,9 @@ TEST_P(HostProcess, ASmallStackIsEnough) {
 }
 
 TEST_P(HostProcess, AChildWorksThoughOtherThreadsWereEvaluating) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "a child may inherit the sanitizer's own allocator locked";
+#endif
   EXPECT_OUTCOME(run("fork_beside_work"), 0, "wrong 0");
 }
 
