@@ -1,4 +1,3 @@
-#include <hwy/targets.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -7,6 +6,7 @@
 
 #include "measure.hpp"
 #include "peers/openmp.hpp"
+#include "peers/vqsort.hpp"
 #include "platform.hpp"
 
 namespace bench {

@@ -16,6 +16,16 @@ foreach(what network recent_cuda)
   set_tests_properties(package.lacking.${what} PROPERTIES LABELS package)
 endforeach()
 
+# A parent project may build for its own processor, and Highway's headers differ by that.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_test(NAME package.recent_processor COMMAND_EXPAND_LISTS
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -march=sapphirerapids -fsyntax-only
+                   "-I$<JOIN:$<TARGET_PROPERTY:fusevec_objects,INCLUDE_DIRECTORIES>,;-I>"
+                   ${PROJECT_SOURCE_DIR}/src/device/cpu/sort.cpp ${PROJECT_SOURCE_DIR}/tests/bench/peers/vqsort.cpp
+                   -I${PROJECT_SOURCE_DIR}/tests/bench)
+  set_tests_properties(package.recent_processor PROPERTIES LABELS package)
+endif()
+
 # A library built with a sanitizer loads only into programs that are too.
 if(FUSEVEC_SANITIZE)
   limit_test_times()

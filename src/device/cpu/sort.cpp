@@ -4,6 +4,8 @@
 
 #include "device/cpu/sort.hpp"
 
+// Highway 1.0.3 needs this to compile for a processor that has both AVX-512 and AVX-VNNI.
+#define HWY_WANT_AVX3_DL
 #include <hwy/contrib/sort/vqsort.h>
 #include <hwy/targets.h>
 
