@@ -38,6 +38,39 @@ class Reader {
   std::vector<double> numbers_;
 };
 
+/// Times warm runs, as many together as take about `wanted_seconds`.
+class Sampler {
+ public:
+  Sampler(const Platform& platform, const Work& work, double wanted_seconds)
+      : platform_(platform),
+        work_(work),
+        estimate_(std::max(platform.seconds(work), 1e-6)),
+        runs_(std::max(1, static_cast<int>(wanted_seconds / estimate_))) {}
+
+  /// How many samples fit in `seconds`, but at least three.
+  int samples_in(double seconds, int most) const {
+    return std::clamp(static_cast<int>(seconds / estimate_), 3, most);
+  }
+
+  void warm_up(double seconds) const {
+    if (estimate_ > 10 * seconds) return;
+    while (seconds > 0) seconds -= host_seconds([&] { sample(); });
+  }
+
+  double sample() const {
+    const auto repeat = [&] {
+      for (int i = 0; i < runs_; ++i) work_();
+    };
+    return platform_.seconds(repeat) / runs_;
+  }
+
+ private:
+  const Platform& platform_;
+  const Work& work_;
+  double estimate_;
+  int runs_;
+};
+
 }  // namespace
 
 double host_seconds(const Work& work) {
@@ -52,17 +85,28 @@ double median(std::vector<double> samples) {
 }
 
 double typical_seconds(const Platform& platform, const Work& work, double budget) {
-  constexpr int wanted_samples = 21, fewest_samples = 3;
-  const double estimate = std::max(platform.seconds(work), 1e-6);
-  const int runs = std::max(1, static_cast<int>(budget / wanted_samples / estimate));
-  std::vector<double> samples(
-      std::clamp(static_cast<int>(budget / estimate), fewest_samples, wanted_samples));
-  for (double& sample : samples) {
-    sample = platform.seconds([&] {
-      for (int i = 0; i < runs; ++i) work();
-    });
+  constexpr int wanted_samples = 21;
+  const Sampler sampler(platform, work, budget / wanted_samples);
+  std::vector<double> samples(sampler.samples_in(budget, wanted_samples));
+  for (double& sample : samples) sample = sampler.sample();
+  return median(samples);
+}
+
+TimesInTurns seconds_in_turns(const Platform& platform, const Work& ours, const Work& theirs, double budget) {
+  constexpr int wanted_turns = 7, samples_in_turn = 3;
+  const double sample_seconds = budget / (wanted_turns * samples_in_turn);
+  const Sampler our_sampler(platform, ours, sample_seconds), their_sampler(platform, theirs, sample_seconds);
+  std::vector<double> our_samples, their_samples;
+  const auto take_turn = [&](const Sampler& sampler, std::vector<double>& samples) {
+    sampler.warm_up(std::min(platform.spin_seconds, budget));
+    for (double spent = 0; spent < budget / wanted_turns;)
+      spent += host_seconds([&] { samples.push_back(sampler.sample()); });
+  };
+  for (int turns = their_sampler.samples_in(wanted_turns * budget, wanted_turns); turns > 0; --turns) {
+    take_turn(their_sampler, their_samples);
+    take_turn(our_sampler, our_samples);
   }
-  return median(samples) / runs;
+  return {median(our_samples), median(their_samples)};
 }
 
 std::string disagreement(const Platform& platform, const std::vector<Column>& ours,

@@ -59,7 +59,8 @@ Platform open_platform() {
                   work();
                   stream.synchronize();
                 });
-              }};
+              },
+          .spin_seconds = 0.05};
 }
 
 }  // namespace bench

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdio>
 #include <map>
-#include <thread>
 
 #include "modes.hpp"
 #include "workloads.hpp"
@@ -91,7 +90,7 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
   const double bandwidth = copy_bytes_per_second(platform, data, options.budget);
   fmt::print("{}, n = 2^{}, copy {:.1f} GB/s\n", platform.stream.device().description(), log2_n,
              bandwidth / 1e9);
-  fmt::print("Median microseconds, and in brackets the peer's time over fusevec's.\n\n");
+  fmt::print("Median microseconds, and in brackets the peer's time over fusevec's, as the two take turns.\n\n");
   std::string heading = fmt::format("| {:15} | {:>10} | Of copy |", "Workload", "fusevec");
   std::string rule = fmt::format("| {:-<15} | {:->10} | {:->7} |", "", ':', ':');
   for (const Peer& peer : platform.peers) {
@@ -105,33 +104,33 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
   std::map<std::string, double> ratio_to_fastest;
   for (const Workload& workload : chosen(options.names, data.n)) {
     right &= attempt(workload, [&] {
-      std::map<std::string, double> peer_seconds;
+      std::map<std::string, TimesInTurns> times;
       const Outcome ours = workload.outcome(data);
       for (const Peer& peer : platform.peers) {
         if (!peer.workloads.contains(workload.name)) continue;
         with_checked_peer(platform, peer, workload, data, ours, [&](const Work& run) {
-          peer_seconds[peer.name] = typical_seconds(platform, run, options.budget);
+          times[peer.name] = seconds_in_turns(
+              platform, [&] { workload.run(data); }, run, options.budget);
         });
       }
-      if (peer_seconds.empty()) throw std::runtime_error("no peer can check it");
+      if (times.empty()) throw std::runtime_error("no peer can check it");
 
-      // The threads of OpenMP and of OpenBLAS spin for a while after their work.
-      std::this_thread::sleep_for(std::chrono::duration<double>(options.budget));
-      const double seconds = typical_seconds(
-          platform, [&] { workload.run(data); }, options.budget);
+      const TimesInTurns closest =
+          std::ranges::min_element(times, {}, [](const auto& one) { return one.second.speed(); })->second;
+      const double seconds = closest.ours;
       const double share = workload.bytes * static_cast<double>(data.n) / seconds / bandwidth;
       fmt::print("| {:15} | {:10.1f} | {:>7} |", workload.name, seconds * 1e6,
                  share > 0 ? fmt::format("{:.0f}%", 100 * share) : "");
       for (const Peer& peer : platform.peers) {
         std::string cell;
-        if (const auto found = peer_seconds.find(peer.name); found != peer_seconds.end()) {
-          ratios[peer.name].push_back(found->second / seconds);
-          cell = fmt::format("{:.1f} ({:.2f}x)", found->second * 1e6, found->second / seconds);
+        if (const auto found = times.find(peer.name); found != times.end()) {
+          ratios[peer.name].push_back(found->second.speed());
+          cell = fmt::format("{:.1f} ({:.2f}x)", found->second.theirs * 1e6, found->second.speed());
         }
         fmt::print(" {:>18} |", cell);
       }
       fmt::print("\n");
-      ratio_to_fastest[workload.name] = smallest(peer_seconds).second / seconds;
+      ratio_to_fastest[workload.name] = closest.speed();
     });
   }
 
