@@ -106,6 +106,7 @@ Ref make_count(Ref mask);
 Ref make_compact(Ref x, Ref mask, Ref rank, const Length& length);
 Ref make_scatter(Ref base, Ref index, Ref value, Ref mask, ScatterOp op, std::uint8_t flags = 0);
 /// A hash table of `cells` cells. `same_key` is a bool of `own` and `other`, the Parameters of `trace`.
+/// A value that passes its first cell gets its top bit set.
 Ref make_insert(const Trace& trace, const Length& cells, Ref index, Ref value, Ref mask, Ref own, Ref other,
                 Ref same_key);
 /// `x` holds the keys, and maybe one field of values.

@@ -24,10 +24,13 @@ Ref code_of_float(const Ref& key) {
                 choose(below(bits, sign), sign + size, sign - size));
 }
 
-// The multipliers are those of SplitMix64.
+// One to one. The multipliers are those of SplitMix64, and for 32 bits of MurmurHash3.
 Ref mixed(Ref x) {
-  x = x * make_literal(Type::U64, 0xbf58'476d'1ce4'e5b9);
-  return (x ^ shifted_right(x, 32)) * make_literal(Type::U64, 0x94d0'49bb'1331'11eb);
+  const Type type = type_of(x);
+  const bool wide = type == Type::U64;
+  x = x * make_literal(type, wide ? 0xbf58'476d'1ce4'e5b9 : 0x85eb'ca6b);
+  return (x ^ shifted_right(x, code_bits(type) / 2)) *
+         make_literal(type, wide ? 0x94d0'49bb'1331'11eb : 0xc2b2'ae35);
 }
 
 }  // namespace
@@ -85,7 +88,7 @@ Ref same_words(const Fields& a, const Fields& b) {
 }
 
 Ref hash_of(const Fields& words, Ref seed) {
-  for (const Ref& word : words) seed = mixed(seed ^ convert(word, Type::U64));
+  for (const Ref& word : words) seed = mixed(seed ^ convert(word, type_of(seed)));
   return seed;
 }
 

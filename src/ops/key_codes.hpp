@@ -41,7 +41,8 @@ class PackedKeys {
 
 /// Whether two lists of words are equal.
 Ref same_words(const Fields& a, const Fields& b);
-/// A U64 whose high bits depend on every bit of the words, and on `seed`.
+/// Its high bits depend on every bit of the words, and on `seed`. It has the seed's type, U32 or U64, which
+/// must hold each word.
 Ref hash_of(const Fields& words, Ref seed);
 
 }  // namespace fusevec::ops

@@ -21,8 +21,19 @@ constexpr Index cached_cells = Index{1} << 20, cached_cells_per_key = 16;
 // After the last home, so that no search need wrap round. At this load, no run of full cells is so long.
 constexpr Index spare_cells = 512;
 constexpr std::size_t most_fields_by_value = 4;
+// Below it, a table has fewer than 2^32 homes.
+constexpr Index rows_of_short_table = most_u32_positions / 8;
 
 Ref u64(std::uint64_t value) { return make_literal(Type::U64, value); }
+
+/// See `insert`, which sets it in a cell that is not its key's home.
+Ref displaced_bit(Type type) { return make_literal(type, std::uint64_t{1} << (code_bits(type) - 1)); }
+
+/// That the number of rows takes, as an I64.
+Ref bits_for_rows(const Length& rows) {
+  if (!rows.device) return integer_argument(std::bit_width(static_cast<std::uint64_t>(rows.bound)));
+  return integer_literal(64) - convert(operation(Op::CountlZero, length_value(rows)), Type::I64);
+}
 
 Ref cells_for(const Ref& keys, Index per_key) {
   return larger(keys * integer_literal(per_key),
@@ -70,6 +81,8 @@ KeyTable::KeyTable(Fields keys, const Ref& mask, Size size, std::string_view nam
   const Index values = Index{1} << std::min(bits, 48);
   most_keys_ = std::min(rows.bound, values);
 
+  const Ref row_bits = bits_for_rows(rows);
+  Type type = counter_type(rows) == Type::I32 ? Type::U32 : Type::U64;
   Length cells{.bound = values + 1};
   if (all_integers && (bits <= 8 || (bits <= 16 && rows.bound >= values / cells_by_value_per_key))) {
     by_value_ = bool_literal(true);
@@ -82,6 +95,13 @@ KeyTable::KeyTable(Fields keys, const Ref& mask, Size size, std::string_view nam
     const Ref room = cells_for(expected, cells_by_value_per_key) + integer_literal(spare_cells);
     Ref homes = cells_for(expected, homes_per_key) + integer_literal(1);
     Index most_per_key = homes_per_key;
+    // The hash of one word is one to one. With so many homes, a home gives the bits of it that a tag lacks.
+    home_tells_key_ = bits <= 64 && !estimates && rows.bound < rows_of_short_table;
+    if (home_tells_key_) {
+      if (bits > 32) type = Type::U64;
+      homes = larger(homes, operation(Op::ShiftLeft, integer_literal(2), row_bits));
+      most_per_key = cells_by_value_per_key;
+    }
     if (all_integers && keys_.size() <= most_fields_by_value) {
       const Ref combinations = measure_ranges(wanted);
       by_value_ = at_most(combinations, convert(room, Type::F64));
@@ -97,14 +117,14 @@ KeyTable::KeyTable(Fields keys, const Ref& mask, Size size, std::string_view nam
                              std::max(cells.bound, estimates ? loose_bound + 1 : 0), true);
   }
 
-  const Type type = row_type(rows);
-  row_mask_ = make_argument(type, std::bit_ceil(static_cast<std::uint64_t>(rows.bound) + 1) - 1);
+  row_bits_ = convert(row_bits, type);
+  row_mask_ = operation(Op::ShiftLeft, make_literal(type, 1), row_bits_) - make_literal(type, 1);
   const Home home = home_of(keys_for(Pass::Insert));
   const Ref contents = home.tag | (convert(make_position(rows), type) + make_literal(type, 1));
   const Trace trace;
   const Ref own = trace.parameter(type), other = trace.parameter(type);
   const auto own_key = [&](const Ref& when) { return read(keys_, row_in(own), when, AtMostOnce); };
-  const Ref same = negation(has_other_key(other, own & flipped(row_mask_), own_key));
+  const Ref same = negation(has_other_key(other, holds_hashed_key(other), own & tag_mask(), own_key));
   cells_ = make_insert(trace, cells, home.cell, contents, wanted, own, other, same);
 }
 
@@ -128,12 +148,15 @@ KeyTable::Home KeyTable::home_of(const Fields& key) const {
   const Fields words = PackedKeys(key).words();
   const Ref no_tag = zero_literal(type_of(row_mask_));
   if (!homes_) return {convert(words.front(), Type::I64), no_tag};
-  const Ref hash = hash_of(words, seed_);
+  const bool narrow = home_tells_key_ && type_of(row_mask_) == Type::U32;
+  const Ref hash = hash_of(words, narrow ? convert(seed_, Type::U32) : seed_);
+  const Ref high_half = narrow ? convert(hash, Type::U64) : shifted_right(hash, 32);
   // A product of halves runs in the CPU's vectors.
-  const Ref scaled = length_of(keys_.front()).bound < most_u32_positions / 8
-                         ? shifted_right(shifted_right(hash, 32) * homes_, 32)
+  const Ref scaled = length_of(keys_.front()).bound < rows_of_short_table
+                         ? shifted_right(high_half * homes_, 32)
                          : operation(Op::MultiplyHigh, hash, homes_);
-  Home hashed{convert(scaled, Type::I64), convert(hash, type_of(row_mask_)) & flipped(row_mask_)};
+  Home hashed{convert(scaled, Type::I64),
+              operation(Op::ShiftLeft, convert(hash, type_of(row_mask_)), row_bits_) & tag_mask()};
   if (lows_.empty()) return hashed;
 
   Ref cell, inside;
@@ -146,19 +169,24 @@ KeyTable::Home KeyTable::home_of(const Fields& key) const {
           choose(by_value_, no_tag, hashed.tag)};
 }
 
+Ref KeyTable::tag_mask() const { return flipped(row_mask_ | displaced_bit(type_of(row_mask_))); }
+
 Ref KeyTable::row_in(const Ref& contents) const {
   return convert(contents & row_mask_, Type::I64) - integer_literal(1);
 }
 
-/// Whether a cell with `contents` is for another key. `key` need only give that where its argument holds.
-Ref KeyTable::has_other_key(const Ref& contents, const Ref& tag,
+Ref KeyTable::holds_hashed_key(const Ref& contents) const {
+  return and_then(negation(by_value_), differs(contents, zero_literal(type_of(contents))));
+}
+
+/// Whether a cell that is `in_doubt` is for another key. `key` need only give that where its argument holds.
+Ref KeyTable::has_other_key(const Ref& contents, const Ref& in_doubt, const Ref& tag,
                             const std::function<Fields(const Ref&)>& key) const {
   if (!homes_) return bool_literal(false);
-  const Ref is_hashed = and_then(negation(by_value_), differs(contents, zero_literal(type_of(contents))));
-  const Ref may_match = is_hashed & equals(contents & flipped(row_mask_), tag);
+  const Ref may_match = in_doubt & equals(contents & tag_mask(), tag);
   const Fields held = read(keys_, row_in(contents), may_match, AtMostOnce);
-  return and_then(is_hashed, negation(may_match & same_words(PackedKeys(key(may_match)).words(),
-                                                             PackedKeys(held).words())));
+  return and_then(in_doubt, negation(may_match & same_words(PackedKeys(key(may_match)).words(),
+                                                            PackedKeys(held).words())));
 }
 
 KeyTable::Found KeyTable::find(const Fields& key) const {
@@ -169,7 +197,12 @@ KeyTable::Found KeyTable::find(const Fields& key) const {
   const Trace trace;
   const Ref cell = trace.parameter(Type::I64), contents = trace.parameter(type_of(cells_)),
             next = cell + integer_literal(1);
-  const Ref goes_on = has_other_key(contents, home.tag, [&](const Ref&) { return key; });
+  Ref in_doubt = holds_hashed_key(contents);
+  if (home_tells_key_) {
+    const Ref is_own = equals(cell, home.cell) & equals(contents & flipped(row_mask_), home.tag);
+    in_doubt = and_then(in_doubt, negation(is_own));
+  }
+  const Ref goes_on = has_other_key(contents, in_doubt, home.tag, [&](const Ref&) { return key; });
   const Fields last = make_loop(trace, {first.cell, first.contents}, {cell, contents}, goes_on,
                                 {next, make_read(cells_, next, always)}, name_, Brief);
   return {last[0], last[1]};
@@ -194,7 +227,7 @@ Ref KeyTable::own_cells(Pass pass) const {
 }
 
 std::vector<Ref*> KeyTable::parts() {
-  std::vector<Ref*> all{&by_value_, &homes_, &cells_};
+  std::vector<Ref*> all{&by_value_, &homes_, &row_bits_, &row_mask_, &cells_};
   for (Fields* fields : {&keys_, &lows_, &spans_}) {
     for (Ref& field : *fields) all.push_back(&field);
   }

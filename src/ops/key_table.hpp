@@ -47,8 +47,11 @@ class KeyTable {
 
   Ref measure_ranges(const Ref& mask);
   Home home_of(const Fields& key) const;
+  Ref tag_mask() const;
   Ref row_in(const Ref& contents) const;
-  Ref has_other_key(const Ref& contents, const Ref& tag, const std::function<Fields(const Ref&)>& key) const;
+  Ref holds_hashed_key(const Ref& contents) const;
+  Ref has_other_key(const Ref& contents, const Ref& in_doubt, const Ref& tag,
+                    const std::function<Fields(const Ref&)>& key) const;
   Found find(const Fields& key) const;
 
   Fields keys_;
@@ -57,7 +60,8 @@ class KeyTable {
   Ref by_value_;         ///< A single bool; a Literal where the types decide.
   Fields lows_, spans_;  ///< Of each field's codes, as U64s. Empty if the keys are always hashed.
   Ref seed_, homes_;     ///< U64s. There are no homes if the types alone give each key a cell.
-  Ref row_mask_;
+  Ref row_bits_, row_mask_;
+  bool home_tells_key_ = false;  ///< A key that lies at its home is known by its tag alone.
   Ref cells_;
 };
 

@@ -49,6 +49,24 @@ TEST(Joins, GiveAllPairsInOrderHoweverTheKeysLie) {
   }
 }
 
+// A table then has just enough homes to tell apart the keys that share a tag, and some of these do.
+TEST(Joins, MistakeNoKeyForAnotherInAFullTable) {
+  const Index rows = (Index{1} << 19) - 1;
+  const auto keys = fv::iota<std::uint32_t>(2 * rows) * 2'654'435'761U;
+  const fv::Vector<std::uint32_t> left = keys ^ keys >> 13, right = fv::head(left, rows);
+  const auto place = fv::iota(2 * rows), wanted = fv::where(place < rows, place, -1);
+  expect(is(fv::count(fv::index_of(right, left) != wanted), 0),
+         is(fv::count(fv::index_of(fv::filter(left, place < rows), left) != wanted), 0));
+}
+
+TEST(Joins, KnowAWideKeyByAllItsBits) {
+  const auto bit = fv::iota<std::uint64_t>(64);
+  const fv::Vector<std::uint64_t> left = std::uint64_t{1} << bit;
+  const auto wanted = fv::where(bit % 2 == 0, fv::iota(64) / 2, -1);
+  const fv::Lookup filtered(fv::filter(left, bit % 2 == 0));
+  expect(is(fv::index_of(filtered, left), wanted.to_host()));
+}
+
 TEST(Joins, HaveNoKeyThatMeansEmpty) {
   const fv::Vector<Index> keys{0, -1, std::numeric_limits<Index>::min(), std::numeric_limits<Index>::max()};
   const auto [left, right] = fv::inner_join(keys, keys);

@@ -9,7 +9,7 @@ struct SearchNumber {};
 // It has its own copy of `Fused`, so that the caller's stays in registers.
 template <class Number, class Fused>
 FV_APART void search_in_steps(Fused fused, Number number, i64 from, int count) {
-  constexpr int block = 16, blocks_ahead = 3, runs_ahead = 16;
+  constexpr int block = 16, blocks_ahead = 6, runs_ahead = 16;
   alignas(64) i64 indices[Fused::search_span];
   alignas(64) i32 may_step[Fused::search_span + 64];
 #pragma GCC unroll 1

@@ -1,5 +1,5 @@
 // Fills a hash table by linear probing. A cell is zero, or stands for a row. Once it has a key it keeps that,
-// so a thread that passes it never has to come back.
+// so a thread that passes it never has to come back. Its top bit says that the row began at an earlier cell.
 
 namespace fv {
 
@@ -34,7 +34,7 @@ FV_INLINE void lower_cell(T* cell, T seen, T value) {
 template <class T, class Same>
 FV_INLINE bool insert(T* cells, i64 index, i64 last, T value, Same same_key) {
 #pragma unroll 1
-  for (; index < last; ++index) {
+  for (; index < last; ++index, value |= T(1) << (bit_width<T> - 1)) {
     T seen = *static_cast<volatile T*>(cells + index);
     if (seen == 0) seen = swap_cell(cells + index, T(0), value);
     if (seen == 0) return true;
