@@ -2,6 +2,7 @@
 // cache, and computes it line by line.
 //
 // Each worker has its own `Fused` and `Kept`. See lines.cuh for the members. For each tile it calls:
+//   preload_across               for each column, which asks for what the tile below will load
 //   start, load, element         with the inputs of `Phase0`, for each element; then `transpose`
 //   start, load, element, store  with the main phase's: `start` for each line, the rest for each element
 // The calling thread calls `finish` first.
@@ -28,7 +29,11 @@ template <class Fused>
 FV_INLINE void run_tile(Fused& fused, typename Fused::Kept& kept, i64 number, i64 lines, i64 column,
                         i64 columns) {
   constexpr i64 side = Fused::side;
+  typename Fused::Line top;
+  fused.start(top, 0, number, 0);
   for (i64 j = 0; j < columns; ++j) {
+    // No processor foresees so many short runs.
+    fused.preload_across(top, 0, number * fused.period + column + j, column + j, 0, side);
     for_lanes_up_to<side>(lines, [&](i64 own) FV_LAMBDA {
       const i64 position = (number + own) * fused.period + column + j;
       typename Fused::Line line;
