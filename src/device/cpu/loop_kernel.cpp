@@ -82,18 +82,16 @@ jit::HostOptions options_for(const Source& source) {
   jit::HostOptions options{.fast_math = source.fast_math,
                            .links_libraries = source.calls_libraries,
                            .on_bad_division = source.has_user_text ? on_bad_division : nullptr};
+  // g++ would split the copies off a loop, and make each a call or a `rep movs`, which are slow to start.
+  options.gcc_flags = {"-fno-tree-loop-distribute-patterns"};
   if (!source.is_large) return options;
   // The limits let g++ inline what is FV_LATE. The passes that are left out gain little, in time that grows
   // fast.
-  options.gcc_flags = {"--param=max-inline-insns-single=100000",
-                       "--param=large-function-insns=1000000",
-                       "--param=large-unit-insns=1000000",
-                       "--param=large-stack-frame=10000000",
-                       "-fira-region=one",
-                       "-fno-schedule-insns2",
-                       "-fno-gcse",
-                       "-fno-gcse-after-reload",
-                       "-fno-predictive-commoning"};
+  options.gcc_flags.insert(
+      options.gcc_flags.end(),
+      {"--param=max-inline-insns-single=100000", "--param=large-function-insns=1000000",
+       "--param=large-unit-insns=1000000", "--param=large-stack-frame=10000000", "-fira-region=one",
+       "-fno-schedule-insns2", "-fno-gcse", "-fno-gcse-after-reload", "-fno-predictive-commoning"});
   // One of these fuses multiplies with adds.
   if (!source.fast_math) options.gcc_flags.emplace_back("-fno-expensive-optimizations");
   return options;
