@@ -42,7 +42,7 @@ void write_constants(Writer& writer) {
   writer.constant("scatters", kernel.has_combining_scatter());
   if (writer.on_cpu()) {
     writer.constant("lanes", shape.lanes);
-    writer.constant("preloads", shape.preloads);
+    writer.constant("preload_distance", shape.preload_distance);
     writer.constant("has_effects", shape.defers_effects);
     writer.constant("scan_lane_bytes", shape.scan_lane_bytes);
     writer.line(format("static constexpr auto chunk_order = ChunkOrder::{};", name_of(shape.chunk_order)));

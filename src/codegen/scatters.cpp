@@ -47,9 +47,7 @@ void write_tally(Writer& writer, Body& constructor, const Family& family) {
   }
   const std::size_t first = family.front();
   writer.line(format("struct Results{} {{{}", first, targets));
-  const auto rounds = [&](std::size_t k) {
-    return scatters[k].op == graph::ScatterOp::Add && graph::is_float(scatters[k].bin_type);
-  };
+  const auto rounds = [&](std::size_t k) { return scatters[k].needs_order(); };
   writer.line(format("  static constexpr bool needs_order = {};", std::ranges::any_of(family, rounds)));
   writer.line(
       format("  struct alignas({}) Row {{{} }};", std::min(64, writer.kernel().row_bytes(family)), fields));

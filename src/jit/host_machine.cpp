@@ -64,6 +64,17 @@ bool is_amd() {
 #endif
 }
 
+bool is_amd_before_zen_5() {
+#if defined(__x86_64__)
+  constexpr unsigned zen_5_family = 0x1a;
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  __get_cpuid(1, &a, &b, &c, &d);
+  return is_amd() && (a >> 8 & 0xf) + (a >> 20 & 0xff) < zen_5_family;
+#else
+  return false;
+#endif
+}
+
 int vector_math_level() {
 #if defined(__x86_64__)
   // A compiler with a C library of its own, such as conda's, may have an older libmvec or none. So kernels

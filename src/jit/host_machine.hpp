@@ -17,5 +17,6 @@ std::vector<std::string> native_flags();
 int vector_math_level();
 
 bool is_amd();
+bool is_amd_before_zen_5();
 
 }  // namespace fusevec::jit

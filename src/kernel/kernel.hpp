@@ -174,11 +174,13 @@ struct Scatter {
   DomainId domain;                              ///< Of the result.
   bool always_private = false;                  ///< Its bins are few enough to fit whatever their number.
   bool of_runs = false;                         ///< It writes each run's head or tail to that run's number.
-  bool takes_turns = false;  ///< The CPU adds each chunk's values to the result in the order of the chunks.
+  bool takes_turns = false;     ///< The CPU's workers add their chunks' values to the result one at a time.
   ValueId same_key, last_cell;  ///< Of an Insert.
 
   bool inserts() const { return op == graph::ScatterOp::Insert; }
   bool combines() const { return op != graph::ScatterOp::Assign && !inserts(); }
+  /// Its sums round, so the turns go in the order of the chunks.
+  bool needs_order() const { return takes_turns && op == graph::ScatterOp::Add && graph::is_float(bin_type); }
 };
 
 struct Filter {
@@ -286,11 +288,11 @@ struct Geometry {
   bool holds_late_faults = false;  ///< One that follows a scan waits in registers until the tile ends.
   bool never_spills = false;       ///< It takes the registers that it needs, though fewer threads then fit.
   // On the CPU:
-  int lanes = 1;                ///< The packs of one block, which a reduction keeps totals for.
-  int scan_lane_bytes = 0;      ///< Of each field of a state that is scanned in vectors, or zero.
-  int streamed_bytes = 0;       ///< That an element moves, if results may go past the cache.
-  bool preloads = false;        ///< A loop over a range of chunks asks for its inputs ahead.
-  bool lock_step = false;       ///< The elements of a pack go through their loops together.
+  int lanes = 1;             ///< The packs of one block, which a reduction keeps totals for.
+  int scan_lane_bytes = 0;   ///< Of each field of a state that is scanned in vectors, or zero.
+  int streamed_bytes = 0;    ///< That an element moves, if results may go past the cache.
+  int preload_distance = 0;  ///< How many elements ahead a loop over chunks asks for its inputs, if at all.
+  bool lock_step = false;    ///< The elements of a pack go through their loops together.
   bool defers_effects = false;  ///< Scatters and reports wait for the end of their block.
   ChunkOrder chunk_order = ChunkOrder::Rising;
 

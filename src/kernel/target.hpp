@@ -19,9 +19,9 @@ struct Target {
   int shared_bytes = 0;
   /// Of a GPU's tiles, before any changes in FUSEVEC_TUNING.
   const Tuning* tuning = nullptr;
-  /// A CPU that fetches far ahead of a run of reads by itself, as AMD's do. It wants long runs, and few
-  /// hints.
+  /// A CPU that fetches far ahead of a run of reads by itself, as AMD's do. It wants long runs.
   bool foresees_runs = false;
+  bool wants_preloads = true;  ///< Its loops gain by asking memory for their inputs ahead.
 
   bool is_cpu() const { return language == Language::Cpu; }
 };

@@ -37,7 +37,8 @@ bool may_fault(const Kernel& kernel) {
 
 ChunkOrder chunk_order_of(const Kernel& kernel, const Demand& demand) {
   // The first rows of a table's keys must mostly come first.
-  if (demand.loops || kernel.takes_turns() || kernel.inserts()) return ChunkOrder::Rising;
+  if (demand.loops || kernel.inserts() || std::ranges::any_of(kernel.main.scatters, &Scatter::needs_order))
+    return ChunkOrder::Rising;
   // On one thread, the same fault is then reported and the same write wins on every run.
   const bool shows_order = kernel.looks_back() || !kernel.main.scatters.empty() || may_fault(kernel);
   return shows_order ? ChunkOrder::InRanges : ChunkOrder::Any;
@@ -245,8 +246,9 @@ void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
     geometry.defers_effects = kernel.lines() == nullptr && geometry.width == 1 && !demand.loops &&
                               has_effects_to_defer(kernel, demand);
     geometry.streamed_bytes = geometry.lock_step ? 0 : streamed_bytes(kernel, demand);
-    // Requests for memory would hold up the updates of a tally.
-    geometry.preloads = !kernel.target.foresees_runs && !kernel.takes_turns();
+    if (kernel.target.wants_preloads)
+      geometry.preload_distance =
+          fitting(tuning_cpu.preloaded_bytes, demand.loaded_bytes, tuning_cpu.farthest_preload);
     geometry.chunk_order = chunk_order_of(kernel, demand);
     // A store might overwrite the inputs that a fault is found again from.
     geometry.defers_faults = can_find_faults_again && geometry.defers_effects && !kernel.looks_back() &&

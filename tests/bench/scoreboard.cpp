@@ -90,7 +90,8 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
   const double bandwidth = copy_bytes_per_second(platform, data, options.budget);
   fmt::print("{}, n = 2^{}, copy {:.1f} GB/s\n", platform.stream.device().description(), log2_n,
              bandwidth / 1e9);
-  fmt::print("Median microseconds, and in brackets the peer's time over fusevec's, as the two take turns.\n\n");
+  fmt::print(
+      "Median microseconds, and in brackets the peer's time over fusevec's, as the two take turns.\n\n");
   std::string heading = fmt::format("| {:15} | {:>10} | Of copy |", "Workload", "fusevec");
   std::string rule = fmt::format("| {:-<15} | {:->10} | {:->7} |", "", ':', ':');
   for (const Peer& peer : platform.peers) {

@@ -31,7 +31,8 @@ class CpuDriver final : public Driver {
     return {.description = fmt::format("CPU, {} thread{}", threads_, threads_ == 1 ? "" : "s"),
             .target = {.language = kernel::Target::Language::Cpu,
                        .multiprocessors = threads_,
-                       .foresees_runs = jit::is_amd()},
+                       .foresees_runs = jit::is_amd(),
+                       .wants_preloads = !jit::is_amd_before_zen_5()},
             .memory_bytes = (system.totalram + system.totalswap) * system.mem_unit,
             .synchronous = true};
   }

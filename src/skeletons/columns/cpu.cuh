@@ -1,7 +1,7 @@
 // A task is a strip of columns in a piece of `height` lines. The strip's totals stay in the first cache.
 //
 // Each worker has its own `Fused`, whose only fold is `Phase0`. See lines.cuh for the members. It calls:
-//   start                for each line of a task
+//   start                for each line of a task; `preload` for any position
 //   load, element, keep  for each element, going down its column; then that element's main phase, and `store`
 //   settle, end          for each column of a task
 // The calling thread calls `finish` first.
@@ -32,6 +32,9 @@ FV_INLINE void fold_strip(Fused& fused, i64 number, i64 end, i64 column, i64 cou
   for (; number + together <= end; number += together) {
     typename Fused::Line lines[together];
     const i64 first = number * fused.period + column;
+    // Short whole lines follow each other in memory.
+    if (count == fused.period && together * count <= Fused::preload_distance)
+      fused.preload(first + Fused::preload_distance, together * count);
     unrolled<together>([&](int i) FV_LAMBDA { fused.start(lines[i], 0, number + i, 0); });
     for_lanes(count, [&](i64 j) FV_LAMBDA {
       auto total = totals.get(j);

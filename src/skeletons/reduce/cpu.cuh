@@ -13,7 +13,7 @@ namespace fv {
 
 template <class Fused>
 FV_INLINE typename Fused::Total run_span(Fused& fused, i64 begin, i64 end) {
-  return fold_packs<Fused::preloads>(
+  return fold_packs<Fused::preload_distance>(
       fused, begin, end, [&](auto edge, typename Fused::Outputs outputs, i64 first, int count) FV_LAMBDA {
         typename Fused::Inputs inputs;
         fused.template load<edge.value>(inputs, first, count);

@@ -10,6 +10,21 @@
 
 namespace fv {
 
+// Each step has a length that the compiler knows. A costly operator has one loop for all.
+template <int Half, class Fused, class States>
+FV_INLINE typename Fused::State fold_halves(Fused& fused, States& totals) {
+  const auto fold = [&](i64 half) FV_LAMBDA {
+    for_lanes(half,
+              [&](i64 k) FV_LAMBDA { totals.set(k, fused.combine(totals.get(k), totals.get(k + half))); });
+  };
+  if constexpr (Fused::rolled) {
+    for (int half = Half; half > 0; half /= 2) fold(half);
+  } else {
+    unrolled<__builtin_ctz(Half) + 1>([&](int step) FV_LAMBDA { fold(Half >> step); });
+  }
+  return totals.get(0);
+}
+
 template <class Fused>
 FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to) {
   constexpr int lanes = 16;
@@ -20,7 +35,8 @@ FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to) {
     for_vectors<2 * lanes>([&](i64 k) FV_LAMBDA { totals.set(k, state); });
     const auto add = [&](auto total, i64 k) FV_LAMBDA { return fused.combine(total, fused.item(from + k)); };
     for (copy_lanes(held, totals); from + 2 * lanes <= to; from += 2 * lanes) {
-      if constexpr (Fused::preloads) fused.preload_items(from + prefetch_distance, 2 * lanes);
+      if constexpr (Fused::preload_distance != 0)
+        fused.preload_items(from + Fused::preload_distance, 2 * lanes);
       update_lanes<2 * lanes, Fused::rolled>(held, add);
     }
     copy_lanes(totals, held);
@@ -28,11 +44,7 @@ FV_INLINE typename Fused::State fold_items(Fused& fused, i64 from, i64 to) {
       for_lanes(lanes, [&](i64 k) FV_LAMBDA { totals.set(k, add(totals.get(k), k)); });
       from += lanes;
     }
-    for (int half = lanes; half > 0; half /= 2) {
-      for (int lane = 0; lane < half; ++lane)
-        totals.set(lane, fused.combine(totals.get(lane), totals.get(lane + half)));
-    }
-    state = totals.get(0);
+    state = fold_halves<lanes>(fused, totals);
   }
   // The mask hides the count from the vectoriser, whose set-up would cost more than these few elements.
   for (; from < to; from = (from + 1) & highest<i64>) state = fused.combine(state, fused.item(from));

@@ -73,7 +73,7 @@ FV_INLINE void for_steps(i64 count, Step step) {
   }
 }
 
-// A loop that only copies would become a `rep movs`, which starts slowly, unless its length is a constant.
+// A loop of the usual length, `Most`, then needs no set-up and no tail.
 template <int Most, class Step>
 FV_INLINE void for_lanes_up_to(i64 count, Step step) {
   count == Most ? for_lanes(Most, step) : for_lanes(count, step);
@@ -153,8 +153,8 @@ FV_INLINE typename Fused::Total fold_lanes(Fused& fused, Lanes& lanes, int count
 }
 
 // Runs the packs from `begin` to `end`, each by `run_pack(is_edge, outputs, first, count)`, and folds what
-// they give. With `Preloads`, it asks memory for their inputs ahead.
-template <bool Preloads = false, class Fused, class Run>
+// they give. With `Distance`, it asks memory for the inputs of so many elements later.
+template <int Distance = 0, class Fused, class Run>
 FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run run_pack) {
   using Outputs = typename Fused::Outputs;
   constexpr int width = Fused::width, block = Fused::lanes * width;
@@ -169,8 +169,8 @@ FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run
   split_packs(fused, begin, end, edge, [&](i64 from, i64 to) FV_LAMBDA {
     if constexpr (!Fused::reduces && !Fused::has_effects && !Fused::draws) {
       in_stages(fused, from, to, [&](i64 first, i64 last) FV_LAMBDA {
-        if constexpr (Preloads) {
-          if (fused.streams) fused.preload(first + prefetch_distance, block);
+        if constexpr (Distance != 0) {
+          if (fused.streams) fused.preload(first + Distance, block);
         }
         for_lanes((last - first) / width,
                   [&](i64 i) FV_LAMBDA { run_pack(Flag<false>{}, Outputs{}, first + i * width, width); });
@@ -183,7 +183,8 @@ FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run
       for (i64 next; from < to; from = next) {
         next = smaller(to, (from | (block - 1)) + 1);
         const int used = int(next - from) / width;
-        if constexpr (Preloads && block <= prefetch_distance) fused.preload(from + prefetch_distance, block);
+        if constexpr (Distance != 0 && block <= prefetch_distance)
+          fused.preload(from + larger(Distance, block), block);
         fused.draw(effects.drawn, from);
         if (fused.streams) fused.stage(staged, from);
         FV_VECTORISE

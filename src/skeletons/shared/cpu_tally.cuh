@@ -2,8 +2,8 @@
 // collects what one chunk gives, and adds that to the results once the chunk before has done so.
 //
 // `Results` has a `Row` of one value for each scatter, `none` and `combine` of those, and `add(index, row)`.
-// Unless it `needs_order`, bins wait for the worker's end, so that a thread that is held up holds up no
-// other.
+// Unless it `needs_order`, turns go to whoever comes first, and bins wait for the worker's end, so that a
+// thread that is held up holds up no other.
 
 namespace fv {
 
@@ -60,7 +60,7 @@ struct Tally {
       const i64 bin = (most_copies - 1) * copy_stride - 1 - k;
       bins[bin] = Results::combine(bins[bin], bins[bin + copy_stride]);
     });
-    const i64 turn = waits_for_end ? turns.tickets.take() : chunk;
+    const i64 turn = Results::needs_order ? chunk : turns.tickets.take();
     turns.now.await(turn, host);
     for_steps(bin_count, [&](i64 bin) FV_LAMBDA { results.add(bin, bins[bin]); });
     for_steps(run_count, [&](i64 k) FV_LAMBDA { results.add(run_indices[k + 1], runs[k + 1]); });
