@@ -167,7 +167,7 @@ void feed_sinks(Body& body, const Kernel& kernel, std::string_view reporter, con
       defer("index", k, scatter.index);
     } else {
       const auto value_of = [&](std::size_t each) { return body.name(kernel.main.scatters[each].value); };
-      body.line(put(kernel, feeds[k], body.name(scatter.mask), body.name(scatter.index), value_of,
+      body.line(put(kernel, feeds[k], body.name(scatter.mask), body.index(scatter.index), value_of,
                     "u32(first + j)"));
     }
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "codegen/windows.hpp"
 #include "graph/fault.hpp"
 #include "support/internal_error.hpp"
@@ -22,6 +24,24 @@ std::string constant(Type type, std::uint64_t bits) {
   if (graph::is_integer(type)) return format("{}({:#x}ULL)", value_type(type), bits);
   if (bits == 0) return format("{}{{}}", value_type(type));
   return format("bit_cast<{}>(u{}({:#x}ULL))", value_type(type), 8 * graph::size_of(type), bits);
+}
+
+/// Whether a compiler might reduce an index to a bool that differs between elements, scaled and shifted.
+bool may_be_widened_bool(const Kernel& kernel, ValueId index) {
+  std::set<ValueId> seen;
+  for (std::vector<ValueId> pending{index}; !pending.empty();) {
+    const ValueId value = pending.back();
+    const Instruction& own = kernel[value];
+    pending.pop_back();
+    if ((own.dependence == 0 && own.loops.empty()) || !seen.insert(value).second) continue;
+    if (own.type == Type::Bool) return true;
+    if (own.code == Code::Result && kernel[own.operands.front()].code == Code::Call) return true;
+    if (own.code != Code::Operation) continue;
+    const auto is_constant = [&](std::size_t k) { return kernel[own.operands[k]].code == Code::Constant; };
+    const bool skips_condition = own.is(Op::Select) && !(is_constant(1) && is_constant(2));
+    pending.insert(pending.end(), own.operands.begin() + skips_condition, own.operands.end());
+  }
+  return false;
 }
 
 }  // namespace
@@ -68,6 +88,11 @@ std::string Body::name(ValueId value) const {
     return format("{}p{}", stays_in_arguments(kernel_, own.binding()) ? "arguments." : "", own.number);
   if (own.code == Code::LoopState) return format("s{}_{}", own.number, own.shift);
   return format("{}", value);
+}
+
+std::string Body::index(ValueId value) const {
+  const bool hides = kernel_.target.is_cpu() && may_be_widened_bool(kernel_, value);
+  return hides ? format("hidden({})", name(value)) : name(value);
 }
 
 void Body::line(const std::string& statement) { text_ += std::string(2 * indent_, ' ') + statement + '\n'; }
@@ -208,7 +233,7 @@ std::string Body::load(const Instruction& own) const {
 std::string Body::gather(const Instruction& own) const {
   const std::optional<std::string> away = offset_of_window(kernel_, own);
   const std::string address =
-      format("p{} + {}{}", own.number, away ? *away + " + " : "", name(own.operands[0]));
+      format("p{} + {}{}", own.number, away ? *away + " + " : "", index(own.operands[0]));
   return format("{} ? {}({}) : {}{{}}", name(own.operands[1]), own.loops.empty() ? "fetch" : "*", address,
                 memory_type(own.type));
 }

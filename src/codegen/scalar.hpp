@@ -47,6 +47,8 @@ class Body {
   virtual void pack_line(const std::string& statement) { line(statement); }
 
   virtual std::string name(ValueId value) const;
+  /// The same, for a value that indexes memory.
+  std::string index(ValueId value) const;
   virtual std::string text() const { return text_; }
 
   /// Whether a value has a statement of its own, rather than being spelled out where it is used.

@@ -77,6 +77,21 @@ TEST(Rearrange, IndicesOfAnyIntegerType) {
   expect(is(fv::Vector<float>()[fv::Vector<int>()], {}));
 }
 
+TEST(Rearrange, IndicesThatAreBools) {
+  const fv::Vector<bool> flags = fv::iota(300) % 3 == 0;
+  const fv::Vector<int> table{10, 20, 30};
+  const auto index = fv::cast<Index>(flags);
+  const auto either = [&](int if_set, int otherwise) {
+    return fv::where(flags, if_set, otherwise).to_host();
+  };
+  expect(is(table[index], either(20, 10)));
+  expect(is(table[index + 1], either(30, 20)));
+  expect(is(table[fv::cast<std::uint8_t>(flags && flags[fv::iota(300)])], either(20, 10)));
+  expect(is(fv::cast<int>(fv::group_by(flags).ids()), either(0, 1)));
+  expect(is(fv::cast<int>(fv::index_of(fv::Vector<bool>{true, false}, flags)), either(0, 1)));
+  expect(is(fv::scatter(table, index, fv::where(flags, 5, 4)), {4, 5, 30}));
+}
+
 TEST(Rearrange, SlicesWithSteps) {
   const auto host = random_values<int>(100, 1);
   const auto x = upload(host);

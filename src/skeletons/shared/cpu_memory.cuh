@@ -42,6 +42,12 @@ FV_INLINE void prefetch(const T* elements, int count) {
   }
 }
 
+// Keeps a loop out of vectors, in which g++ 12 gets an index wrong that is a widened bool.
+FV_INLINE i64 hidden(i64 index) {
+  asm("" : "+r"(index));
+  return index;
+}
+
 // The index may be anything.
 template <class T>
 FV_INLINE T* displaced(T* elements, i64 index) {
