@@ -133,6 +133,15 @@ TEST(Groups, AddFloatsAccuratelyAndAlikeOnEveryRun) {
   }
 }
 
+TEST(Groups, GiveOneNanWhateverTheOrderOfTheirRows) {
+  const auto row = fv::iota(3'000);
+  const fv::Vector<double> x = fv::where(row % 101 == 0, nan32, fv::cast<double>(row) / 7);
+  const auto groups = fv::group_by(row % 5);
+  const std::vector wanted(5, std::bit_cast<std::uint64_t>(double{nan32}));
+  expect(is(fv::bit_cast<std::uint64_t>(groups.min(x)), wanted),
+         is(fv::bit_cast<std::uint64_t>(groups.max(x)), wanted));
+}
+
 TEST(Groups, ShareTheirPassesAndStoreNothingForEachRow) {
   constexpr Index n = 1 << 24;
   const auto keys = fv::Vector<int>::uninitialized(n), x = fv::Vector<int>::uninitialized(n);

@@ -8,7 +8,10 @@ enum class Combine { Add, Minimum, Maximum, And, Or, Xor };
 template <Combine How, class T>
 FV_INLINE T combined(T a, T b) {
   if constexpr (is_real<T>) {
-    return How == Combine::Add ? a + b : How == Combine::Minimum ? minimum(a, b) : maximum(a, b);
+    if (How == Combine::Add) return a + b;
+    // The bits of a NaN would show the order in which the elements came.
+    const T extreme = How == Combine::Minimum ? minimum(a, b) : maximum(a, b);
+    return extreme == extreme ? extreme : T(bit_cast<f32>(0x7FC00000U));
   } else {
     if (How == Combine::Add) return T(u64(a) + u64(b));
     if (How == Combine::Minimum) return smaller(a, b);
