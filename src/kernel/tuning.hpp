@@ -84,10 +84,10 @@ struct CpuTuning {
   int largest_chunk = 16384;
   int lanes = 64;
   int ordered_lanes = 256;
-  int lane_operator_work = 6;  ///< Up to which a scan runs its operator in vectors.
-  int work_for_a_byte = 3;     ///< That a core does in the time that memory takes to move one.
-  int preloaded_bytes = 8192;  ///< Of all inputs together, which the first cache must hold.
-  int farthest_preload = 1024;
+  int lane_operator_work = 6;   ///< Up to which a scan runs its operator in vectors.
+  int work_for_a_byte = 3;      ///< That a core does in the time that memory takes to move one.
+  int preloaded_bytes = 8192;   ///< Of all inputs together, which the first cache must hold.
+  int farthest_preload = 1024;  ///< In elements.
   int most_chunks = 4096;
   int scan_chunk = 4096;
   int long_scan_chunk = 32768;  ///< Where a core would fetch far into the chunk of another.

@@ -9,8 +9,6 @@ Type unsigned_of(int bits) {
   return bits <= 8 ? Type::U8 : bits <= 16 ? Type::U16 : bits <= 32 ? Type::U32 : Type::U64;
 }
 
-Ref sign_bit_of(Type type) { return make_literal(type, std::uint64_t{1} << (code_bits(type) - 1)); }
-
 std::uint64_t infinity_bits(Type type) {
   if (is_half(type)) return type == Type::F16 ? 0x7c00 : 0x7f80;
   return type == Type::F32 ? 0x7f80'0000 : 0x7ff0'0000'0000'0000;
@@ -18,7 +16,7 @@ std::uint64_t infinity_bits(Type type) {
 
 Ref code_of_float(const Ref& key) {
   const Type type = unsigned_of(code_bits(type_of(key)));
-  const Ref bits = detail::bit_cast(without_derivative(key), type), sign = sign_bit_of(type);
+  const Ref bits = detail::bit_cast(without_derivative(key), type), sign = top_bit_of(type);
   const Ref size = bits & (sign - make_literal(type, 1));
   return choose(below(make_literal(type, infinity_bits(type_of(key))), size), integer_literal(-1, type),
                 choose(below(bits, sign), sign + size, sign - size));
@@ -50,10 +48,12 @@ Fields keys_in(const FieldOrder& order, const Fields& record) {
 
 int code_bits(Type type) { return type == Type::Bool ? 1 : 8 * size_of(type); }
 
+Ref top_bit_of(Type type) { return make_literal(type, std::uint64_t{1} << (code_bits(type) - 1)); }
+
 Ref code_of(const Ref& key) {
   if (is_float(type_of(key))) return code_of_float(key);
   const Ref code = convert(key, unsigned_of(code_bits(type_of(key))));
-  return is_signed(type_of(key)) ? code ^ sign_bit_of(type_of(code)) : code;
+  return is_signed(type_of(key)) ? code ^ top_bit_of(type_of(code)) : code;
 }
 
 PackedKeys::PackedKeys(const Fields& keys) {
@@ -78,7 +78,7 @@ Ref PackedKeys::unpack(std::size_t k, const Ref& word) const {
   const Place& place = places_[k];
   Ref code = convert(shifted_right(word, place.shift), unsigned_of(code_bits(place.type)));
   if (place.type == Type::Bool) code = code & make_literal(Type::U8, 1);
-  return convert(is_signed(place.type) ? code ^ sign_bit_of(type_of(code)) : code, place.type);
+  return convert(is_signed(place.type) ? code ^ top_bit_of(type_of(code)) : code, place.type);
 }
 
 Ref same_words(const Fields& a, const Fields& b) {

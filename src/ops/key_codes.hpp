@@ -13,6 +13,7 @@ Ref flipped(Ref key);
 Fields keys_in(const FieldOrder& order, const Fields& record);
 
 int code_bits(Type type);
+Ref top_bit_of(Type type);
 /// All NaNs have the greatest code, and both zeros have one.
 Ref code_of(const Ref& key);
 

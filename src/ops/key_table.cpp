@@ -26,9 +26,6 @@ constexpr Index rows_of_short_table = most_u32_positions / 8;
 
 Ref u64(std::uint64_t value) { return make_literal(Type::U64, value); }
 
-/// See `insert`, which sets it in a cell that is not its key's home.
-Ref displaced_bit(Type type) { return make_literal(type, std::uint64_t{1} << (code_bits(type) - 1)); }
-
 /// That the number of rows takes, as an I64.
 Ref bits_for_rows(const Length& rows) {
   if (!rows.device) return integer_argument(std::bit_width(static_cast<std::uint64_t>(rows.bound)));
@@ -169,7 +166,8 @@ KeyTable::Home KeyTable::home_of(const Fields& key) const {
           choose(by_value_, no_tag, hashed.tag)};
 }
 
-Ref KeyTable::tag_mask() const { return flipped(row_mask_ | displaced_bit(type_of(row_mask_))); }
+/// `insert` sets the top bit of a cell that is not its key's home.
+Ref KeyTable::tag_mask() const { return flipped(row_mask_ | top_bit_of(type_of(row_mask_))); }
 
 Ref KeyTable::row_in(const Ref& contents) const {
   return convert(contents & row_mask_, Type::I64) - integer_literal(1);

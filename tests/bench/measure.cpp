@@ -52,6 +52,7 @@ class Sampler {
     return std::clamp(static_cast<int>(seconds / estimate_), 3, most);
   }
 
+  /// Runs for `seconds`, unless one run is so long that its start hardly counts.
   void warm_up(double seconds) const {
     if (estimate_ > 10 * seconds) return;
     while (seconds > 0) seconds -= host_seconds([&] { sample(); });

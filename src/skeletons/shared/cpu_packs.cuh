@@ -183,6 +183,7 @@ FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run
       for (i64 next; from < to; from = next) {
         next = smaller(to, (from | (block - 1)) + 1);
         const int used = int(next - from) / width;
+        // The requests for a longer block would come as one burst.
         if constexpr (Distance != 0 && block <= prefetch_distance)
           fused.preload(from + larger(Distance, block), block);
         fused.draw(effects.drawn, from);

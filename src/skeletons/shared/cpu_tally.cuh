@@ -1,9 +1,9 @@
 // Scatters to the same places whose results never depend on timing, and that need no atomics. A worker
-// collects what one chunk gives, and adds that to the results once the chunk before has done so.
+// collects what one chunk gives, and adds that to the results in its turn.
 //
 // `Results` has a `Row` of one value for each scatter, `none` and `combine` of those, and `add(index, row)`.
-// Unless it `needs_order`, turns go to whoever comes first, and bins wait for the worker's end, so that a
-// thread that is held up holds up no other.
+// If it `needs_order`, turns go by chunk. Otherwise they go to whoever comes first, and bins wait for the
+// worker's end, so that a thread that is held up holds up no other.
 
 namespace fv {
 
