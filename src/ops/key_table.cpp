@@ -194,15 +194,16 @@ KeyTable::Found KeyTable::find(const Fields& key) const {
   if (!homes_) return first;
   const Trace trace;
   const Ref cell = trace.parameter(Type::I64), contents = trace.parameter(type_of(cells_)),
-            next = cell + integer_literal(1);
+            at_home = trace.parameter(Type::Bool), next = cell + integer_literal(1);
   Ref in_doubt = holds_hashed_key(contents);
   if (home_tells_key_) {
-    const Ref is_own = equals(cell, home.cell) & equals(contents & flipped(row_mask_), home.tag);
+    const Ref is_own = at_home & equals(contents & flipped(row_mask_), home.tag);
     in_doubt = and_then(in_doubt, negation(is_own));
   }
   const Ref goes_on = has_other_key(contents, in_doubt, home.tag, [&](const Ref&) { return key; });
-  const Fields last = make_loop(trace, {first.cell, first.contents}, {cell, contents}, goes_on,
-                                {next, make_read(cells_, next, always)}, name_, Brief);
+  const Fields last =
+      make_loop(trace, {first.cell, first.contents, always}, {cell, contents, at_home}, goes_on,
+                {next, make_read(cells_, next, always), bool_literal(false)}, name_, Brief);
   return {last[0], last[1]};
 }
 
