@@ -29,14 +29,14 @@ def parse(lines: list[str]) -> list[Bar]:
         name, *cells = [cell.strip() for cell in line.strip().strip("|").split("|")]
         if name == "Workload":
             peers = cells
-        times = [
+        ratios = [
             (float(match[1]), peer)
             for peer, cell in zip(peers, cells)
-            if (match := re.fullmatch(r"([\d.]+) \([\d.]+x\)", cell))
+            if (match := re.fullmatch(r"[\d.]+ \(([\d.]+)x\)", cell))
         ]
-        if times:
-            time, peer = min(times)
-            bars.append(Bar(name, peer, time / float(cells[0])))
+        if ratios:
+            ratio, peer = min(ratios)
+            bars.append(Bar(name, peer, ratio))
     return bars
 
 

@@ -93,13 +93,14 @@ double typical_seconds(const Platform& platform, const Work& work, double budget
   return median(samples);
 }
 
-TimesInTurns seconds_in_turns(const Platform& platform, const Work& ours, const Work& theirs, double budget) {
+TimesInTurns seconds_in_turns(const Platform& platform, const Work& ours, const Work& theirs, double budget,
+                              double warm_up_seconds) {
   constexpr int wanted_turns = 7, samples_in_turn = 3;
   const double sample_seconds = budget / (wanted_turns * samples_in_turn);
   const Sampler our_sampler(platform, ours, sample_seconds), their_sampler(platform, theirs, sample_seconds);
   std::vector<double> our_samples, their_samples;
   const auto take_turn = [&](const Sampler& sampler, std::vector<double>& samples) {
-    sampler.warm_up(std::min(platform.spin_seconds, budget));
+    sampler.warm_up(std::min(warm_up_seconds, 2 * budget));
     for (double spent = 0; spent < budget / wanted_turns;)
       spent += host_seconds([&] { samples.push_back(sampler.sample()); });
   };

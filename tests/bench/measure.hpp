@@ -26,7 +26,8 @@ struct TimesInTurns {
   double speed() const { return theirs / ours; }
 };
 /// The same for two that take turns, so that a change in the machine's speed meets both.
-TimesInTurns seconds_in_turns(const Platform& platform, const Work& ours, const Work& theirs, double budget);
+TimesInTurns seconds_in_turns(const Platform& platform, const Work& ours, const Work& theirs, double budget,
+                              double warm_up_seconds);
 
 /// Where two lists of results first disagree, or nothing.
 std::string disagreement(const Platform& platform, const std::vector<Column>& ours,

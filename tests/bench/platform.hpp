@@ -24,8 +24,6 @@ struct Platform {
   /// How long the device takes over what `work` queues.
   std::function<double(const Work& work)> seconds;
   Work empty_launch;  ///< Null where nothing is launched.
-  /// How long the threads of a peer or of fusevec go on spinning after their work, which slows the other.
-  double spin_seconds = 0;
 };
 
 /// Starts the device. Each executable has its own definition.

@@ -111,7 +111,7 @@ bool print_scoreboard(const Platform& platform, const Options& options) {
         if (!peer.workloads.contains(workload.name)) continue;
         with_checked_peer(platform, peer, workload, data, ours, [&](const Work& run) {
           times[peer.name] = seconds_in_turns(
-              platform, [&] { workload.run(data); }, run, options.budget);
+              platform, [&] { workload.run(data); }, run, options.budget, peer.spin_seconds);
         });
       }
       if (times.empty()) throw std::runtime_error("no peer can check it");

@@ -86,6 +86,8 @@ class Setup : public Inputs {
 struct Peer {
   std::string name;
   std::map<std::string, std::function<Entry(Setup&)>> workloads;
+  /// How long its threads go on spinning after their work, which would slow whatever runs next.
+  double spin_seconds = 0;
 };
 
 /// The peer, with `entry` for each matrix but those whose task is left out.
