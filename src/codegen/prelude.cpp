@@ -4,13 +4,13 @@
 
 namespace fusevec::codegen {
 
-std::string prelude() {
+std::string_view prelude() {
   return
 #include "embedded/codegen/prelude/prelude.cuh.inc"
       ;
 }
 
-std::string math_library() {
+std::string_view math_library() {
   return
 #include "embedded/codegen/prelude/host_math.cuh.inc"
       ;

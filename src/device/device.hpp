@@ -21,7 +21,9 @@ class Device final : public graph::Place {
   const kernel::Target& target() const { return properties_.target; }
   /// From the kernels already loaded, the disk cache or the compiler. Threads that want the same source share
   /// one compile. Throws CompileError. The CPU device takes both languages.
-  ExecutablePtr load(const Source& source) { return kernels_.load(source); }
+  ExecutablePtr load(const Source& source) { return load_all({&source, 1}).front(); }
+  /// The same for several, on all threads.
+  std::vector<ExecutablePtr> load_all(std::span<const Source> sources) { return kernels_.load(sources); }
   /// Wraps someone else's memory; `release` runs once its last owner is gone and queued work on it has ended,
   /// under no lock of the library's. Throws a ValueError for an address that the device cannot reach, and
   /// then does not call `release`.

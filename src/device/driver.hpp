@@ -78,6 +78,12 @@ class Driver {
   /// Compiles through the disk cache, and loads. Throws CompileError.
   /// The kernel may be destroyed while its launches are queued.
   virtual ExecutablePtr load(const Source& source) = 0;
+  /// The same for a batch of device/batches.hpp.
+  virtual std::vector<ExecutablePtr> load_batch(std::span<const Source* const> sources) {
+    std::vector<ExecutablePtr> kernels;
+    for (const Source* source : sources) kernels.push_back(load(*source));
+    return kernels;
+  }
   /// The grid is not empty. `launch.arguments` and `launch.name` last only until this returns.
   virtual void launch(StreamHandle stream, const Executable& kernel, const Launch& launch) = 0;
   /// As `radix_sort` of device/cuda/sort.hpp, for at least one key. A stand-in that sorts on the host must

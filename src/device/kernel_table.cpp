@@ -1,14 +1,58 @@
 #include "device/kernel_table.hpp"
 
+#include <algorithm>
+
+#include "device/batches.hpp"
+#include "support/parallel.hpp"
+
 namespace fusevec::device {
 
-ExecutablePtr KernelTable::load(const Source& source) {
-  const char* language = source.language == kernel::Target::Language::Cuda ? "cuda" : "cpu";
-  const auto entry = entry_for(support::digest({language, source.fast_math ? "fast" : "exact", source.text}));
-  const std::lock_guard lock(entry->loading);
-  ExecutablePtr kernel = entry->kernel.lock();
-  if (!kernel) entry->kernel = kernel = driver_.load(source);
-  return kernel;
+std::vector<ExecutablePtr> KernelTable::load(std::span<const Source> sources) {
+  std::map<support::Digest, Request> requests;
+  std::vector<const Request*> of_sources;
+  std::vector<Request*> missing;
+  std::vector<const Source*> missing_sources;
+  for (const Source& source : sources) {
+    const char* language = source.language == kernel::Target::Language::Cuda ? "cuda" : "cpu";
+    const support::Digest key = support::digest({language, source.fast_math ? "fast" : "exact", source.text});
+    const auto [place, is_new] = requests.try_emplace(key, Request{&source, entry_for(key), nullptr});
+    Request& request = place->second;
+    of_sources.push_back(&request);
+    if (!is_new) continue;
+    const std::lock_guard lock(request.entry->loading);
+    request.kernel = request.entry->kernel.lock();
+    if (request.kernel) continue;
+    missing.push_back(&request);
+    missing_sources.push_back(&source);
+  }
+
+  const std::vector<Batch> batches = batches_of(missing_sources, support::thread_count());
+  support::parallel_for_each(batches.size(), [&](std::size_t turn) {
+    std::vector<Request*> batch;
+    for (const std::size_t k : batches[turn]) batch.push_back(missing[k]);
+    load_batch(std::move(batch));
+  });
+
+  std::vector<ExecutablePtr> kernels(sources.size());
+  std::ranges::transform(of_sources, kernels.begin(), &Request::kernel);
+  return kernels;
+}
+
+void KernelTable::load_batch(std::vector<Request*> requests) {
+  // All threads lock in one order. Another may have loaded a kernel meanwhile.
+  std::ranges::sort(requests, {}, &Request::entry);
+  std::vector<std::unique_lock<support::Mutex>> locks;
+  for (Request* request : requests) {
+    locks.emplace_back(request->entry->loading);
+    request->kernel = request->entry->kernel.lock();
+  }
+  std::erase_if(requests, [](const Request* request) { return request->kernel != nullptr; });
+
+  std::vector<const Source*> sources(requests.size());
+  std::ranges::transform(requests, sources.begin(), &Request::source);
+  const std::vector<ExecutablePtr> kernels = driver_.load_batch(sources);
+  for (std::size_t k = 0; k < requests.size(); ++k)
+    requests[k]->entry->kernel = requests[k]->kernel = kernels[k];
 }
 
 std::shared_ptr<KernelTable::Entry> KernelTable::entry_for(const support::Digest& key) {

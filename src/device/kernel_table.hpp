@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 
 #include "device/driver.hpp"
 #include "support/fork.hpp"
@@ -16,7 +17,7 @@ class KernelTable {
   explicit KernelTable(Driver& driver) : driver_(driver) {}
 
   /// Only threads that want the same source wait for each other.
-  ExecutablePtr load(const Source& source);
+  std::vector<ExecutablePtr> load(std::span<const Source> sources);
 
  private:
   struct Entry {
@@ -24,7 +25,14 @@ class KernelTable {
     std::weak_ptr<const Executable> kernel;
   };
 
+  struct Request {
+    const Source* source;
+    std::shared_ptr<Entry> entry;
+    ExecutablePtr kernel;
+  };
+
   std::shared_ptr<Entry> entry_for(const support::Digest& key);
+  void load_batch(std::vector<Request*> requests);
 
   Driver& driver_;
   support::Mutex mutex_;

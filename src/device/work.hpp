@@ -9,6 +9,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "graph/node.hpp"
 #include "graph/product_layout.hpp"
@@ -53,6 +55,9 @@ struct Source {
   bool has_user_text = false;
   bool calls_libraries = true;
   bool is_large = false;  ///< As Kernel::is_large.
+  bool is_indirect = false;  ///< As Kernel::is_indirect.
+  /// Of a generated kernel, as skeletons::library_of. The rest defines fv::Arguments, fv::Fused and the entry.
+  std::vector<std::string_view> library;
 };
 
 /// Loaded code. It is unloaded with its last owner; launches that are still queued stay safe.

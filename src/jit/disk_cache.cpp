@@ -118,24 +118,22 @@ void DiskCache::evict() const {
   }
 }
 
-std::string find_or_compile(const support::Digest& key, std::string_view name,
-                            const std::function<std::string()>& compile) {
-  const DiskCache cache = DiskCache::from_environment();
-  if (std::optional<std::string> found = cache.find(key)) {
-    support::counters.disk_hits.add();
-    if (support::logging()) support::log(fmt::format("load {} from the disk cache", name));
-    return std::move(*found);
-  }
+std::optional<std::string> find_compiled(const support::Digest& key, std::string_view name) {
+  std::optional<std::string> found = DiskCache::from_environment().find(key);
+  if (!found) return std::nullopt;
+  support::counters.disk_hits.add();
+  if (support::logging()) support::log(fmt::format("load {} from the disk cache", name));
+  return found;
+}
 
-  const auto start = std::chrono::steady_clock::now();
-  std::string bytes = compile();
+void keep_compiled(const support::Digest& key, std::string_view name, std::string_view bytes,
+                   std::chrono::steady_clock::time_point start_of_compile) {
   support::counters.compiles.add();
   if (support::logging()) {
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start_of_compile;
     support::log(fmt::format("compile {} in {:.0f} ms", name, time.count()));
   }
-  cache.store(key, bytes);
-  return bytes;
+  DiskCache::from_environment().store(key, bytes);
 }
 
 }  // namespace fusevec::jit

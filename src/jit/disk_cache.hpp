@@ -1,8 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,9 +32,10 @@ class DiskCache {
   std::uintmax_t limit_;
 };
 
-/// The bytes under `key` in the user's cache, else those of `compile`, which are then stored.
-/// It counts and logs both cases.
-std::string find_or_compile(const support::Digest& key, std::string_view name,
-                            const std::function<std::string()>& compile);
+// The user's cache, with each use counted and logged under the kernel's `name`.
+
+std::optional<std::string> find_compiled(const support::Digest& key, std::string_view name);
+void keep_compiled(const support::Digest& key, std::string_view name, std::string_view bytes,
+                   std::chrono::steady_clock::time_point start_of_compile);
 
 }  // namespace fusevec::jit

@@ -156,29 +156,49 @@ std::string run_compiler(Command command, const HostOptions& options, std::strin
                   error.what()));
 }
 
-}  // namespace
+std::string whole_text(std::string_view source, const HostOptions& options) {
+  return (options.on_bad_division != nullptr ? division_text : "") + std::string(source);
+}
 
-std::shared_ptr<const SharedObject> compile_for_host(std::string_view source, const HostOptions& options,
-                                                     std::string_view name) {
-  const std::string text = (options.on_bad_division != nullptr ? division_text : "") + std::string(source);
-  const Command compiler = find_compiler();
+support::Digest key_of(std::string_view source, const Command& compiler, const HostOptions& options) {
   Command command = compiler;
   for (const Command& words : {arguments_for(options), options.gcc_flags, options.clang_flags})
     append(command, words);
-  const support::Digest key = support::digest(
-      {identity_of(compiler), machine_identity(), fmt::format("{}", fmt::join(command, "\n")), text});
+  return support::digest({identity_of(compiler), machine_identity(), fmt::format("{}", fmt::join(command, "\n")),
+                          whole_text(source, options)});
+}
 
-  // Loading comes first, so that what cannot be loaded is not cached.
-  std::shared_ptr<const SharedObject> fresh;
-  const std::string image = find_or_compile(key, name, [&] {
-    std::string bytes = run_compiler(compiler, options, text, name);
-    fresh = std::make_shared<const SharedObject>(bytes);
-    return bytes;
-  });
-  if (!fresh) fresh = std::make_shared<const SharedObject>(image);
-  if (void* hook = fresh->symbol("fusevec_bad_division"))
+std::shared_ptr<const SharedObject> load(std::string_view image, const HostOptions& options) {
+  auto code = std::make_shared<const SharedObject>(image);
+  if (void* hook = code->symbol("fusevec_bad_division"))
     *static_cast<decltype(HostOptions::on_bad_division)*>(hook) = options.on_bad_division;
-  return fresh;
+  return code;
+}
+
+}  // namespace
+
+std::shared_ptr<const SharedObject> find_for_host(NamedSource source, const HostOptions& options) {
+  const std::optional<std::string> image = find_compiled(key_of(source.text, find_compiler(), options), source.name);
+  return image ? load(*image, options) : nullptr;
+}
+
+std::shared_ptr<const SharedObject> build_for_host(std::string_view text, std::span<const NamedSource> members,
+                                                   const HostOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  const Command compiler = find_compiler();
+  const std::string image = run_compiler(compiler, options, whole_text(text, options), members.front().name);
+  // Loading comes first, so that what cannot be loaded is not cached.
+  auto code = load(image, options);
+  for (const NamedSource& member : members)
+    keep_compiled(key_of(member.text, compiler, options), member.name, image, start);
+  return code;
+}
+
+std::shared_ptr<const SharedObject> compile_for_host(std::string_view source, const HostOptions& options,
+                                                     std::string_view name) {
+  const NamedSource named{source, name};
+  const auto found = find_for_host(named, options);
+  return found ? found : build_for_host(source, {&named, 1}, options);
 }
 
 }  // namespace fusevec::jit

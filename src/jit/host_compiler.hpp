@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,5 +27,16 @@ struct HostOptions {
 /// only symbols marked with default visibility can be looked up. `name` is for the log. Throws CompileError.
 std::shared_ptr<const SharedObject> compile_for_host(std::string_view source, const HostOptions& options,
                                                      std::string_view name);
+
+// Its two halves, for code that stands for several sources.
+
+struct NamedSource {
+  std::string_view text, name;
+};
+/// Null if the disk cache lacks it.
+std::shared_ptr<const SharedObject> find_for_host(NamedSource source, const HostOptions& options);
+/// Builds `text`, and puts the result in the disk cache as that of each of `members`.
+std::shared_ptr<const SharedObject> build_for_host(std::string_view text, std::span<const NamedSource> members,
+                                                   const HostOptions& options);
 
 }  // namespace fusevec::jit

@@ -49,7 +49,8 @@ const std::string& machine_identity() {
 std::vector<std::string> native_flags() {
 #if defined(__x86_64__)
   // Under an emulator such as Valgrind, the compiler sees features that this process does not have.
-  return {"-march=native", __builtin_cpu_supports("avx512f") ? "-mprefer-vector-width=512" : "-mno-avx512f"};
+  // Without all of -O2's passes, g++ would leave the vectors' upper halves dirty, which slows the caller.
+  return {"-march=native", "-mvzeroupper", __builtin_cpu_supports("avx512f") ? "-mprefer-vector-width=512" : "-mno-avx512f"};
 #else
   return {"-mcpu=native"};
 #endif

@@ -148,7 +148,13 @@ std::string compile_for_cuda(std::string_view text, const CudaOptions& options, 
   const support::Digest key =
       support::digest({library().identity, fmt::format("{}", fmt::join(flags, " ")), text});
   const auto compile = [&] { return run_nvrtc(std::string(text), flags, ptx, name); };
-  if (!options.check_only) return find_or_compile(key, name, compile);
+  if (!options.check_only) {
+    if (std::optional<std::string> found = find_compiled(key, name)) return std::move(*found);
+    const auto start = std::chrono::steady_clock::now();
+    std::string bytes = compile();
+    keep_compiled(key, name, bytes, start);
+    return bytes;
+  }
 
   // A check loads nothing, so it stays out of the statistics.
   const DiskCache cache = DiskCache::from_environment();

@@ -7,7 +7,6 @@
 #include "codegen/prelude.hpp"
 #include "codegen/text_function.hpp"
 #include "skeletons/skeleton.hpp"
-#include "support/parallel.hpp"
 
 namespace fusevec::runtime {
 namespace {
@@ -71,6 +70,19 @@ PlanCache& cache() {
   return *instance;
 }
 
+device::Source source_of(const plan::Step& step, bool fast_math) {
+  const kernel::Kernel& kernel = *step.kernel();
+  return {.text = skeletons::generate(kernel),
+          .language = kernel.target.language,
+          .fast_math = fast_math,
+          .name = step.name,
+          .has_user_text = kernel.has(kernel::Code::Call),
+          .calls_libraries = codegen::calls_libraries(kernel),
+          .is_large = kernel.is_large(),
+          .is_indirect = kernel.is_indirect(),
+          .library = skeletons::library_of(kernel)};
+}
+
 }  // namespace
 
 CachedPlan::CachedPlan(const graph::Signature& signature, const PlanOptions& options)
@@ -88,23 +100,17 @@ const std::vector<device::ExecutablePtr>& CachedPlan::kernels() const {
 }
 
 void CachedPlan::compile() const {
-  kernels_.resize(plan_.steps.size());
   std::vector<std::size_t> launches;
-  for (std::size_t number = 0; number < plan_.steps.size(); ++number) {
-    if (plan_.steps[number].kernel() != nullptr) launches.push_back(number);
-  }
-  // The largest first, so that the threads finish together.
-  std::ranges::stable_sort(launches, std::greater{},
-                           [&](std::size_t number) { return plan_.steps[number].kernel()->code.size(); });
+  std::vector<device::Source> sources;
   try {
-    support::parallel_for_each(launches.size(), [&](std::size_t turn) {
-      const std::size_t number = launches[turn];
-      const plan::Step& step = plan_.steps[number];
-      const kernel::Kernel* kernel = step.kernel();
-      kernels_[number] = options_.device->load(
-          {skeletons::generate(*kernel), plan_.target.language, options_.fast_math, step.name,
-           kernel->has(kernel::Code::Call), codegen::calls_libraries(*kernel), kernel->is_large()});
-    });
+    for (std::size_t number = 0; number < plan_.steps.size(); ++number) {
+      if (plan_.steps[number].kernel() == nullptr) continue;
+      launches.push_back(number);
+      sources.push_back(source_of(plan_.steps[number], options_.fast_math));
+    }
+    const std::vector<device::ExecutablePtr> loaded = options_.device->load_all(sources);
+    kernels_.resize(plan_.steps.size());
+    for (std::size_t k = 0; k < loaded.size(); ++k) kernels_[launches[k]] = loaded[k];
   } catch (const CompileError& error) {
     std::vector<const graph::TextFunction*> functions;
     functions.reserve(plan_.functions.size());

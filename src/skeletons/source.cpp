@@ -39,12 +39,21 @@ constexpr std::string_view packs =
 ;
 // clang-format on
 
-std::string cpu_switches(const Kernel& kernel) {
-  // Elements are independent unless one leaves something behind for the next.
-  const bool independent =
-      (!(kernel.has_combining_scatter() || kernel.inserts()) || kernel.geometry.defers_effects) &&
-      !kernel.has(Code::Locate) && !kernel.has(Code::Call);
-  return format("#define FV_CPU\n#define FV_INDEPENDENT {:d}\n", independent);
+/// Elements are independent unless one leaves something behind for the next.
+bool has_independent_elements(const Kernel& kernel) {
+  return (!(kernel.has_combining_scatter() || kernel.inserts()) || kernel.geometry.defers_effects) &&
+         !kernel.has(Code::Locate) && !kernel.has(Code::Call);
+}
+
+std::string_view cpu_switches(const Kernel& kernel) {
+  // Flattening a user's functions could make them grow without bound.
+  if (kernel.has(Code::Call)) return "#define FV_CPU\n";
+  return has_independent_elements(kernel) ? "#define FV_CPU\n#define FV_FLATTENS\n#define FV_INDEPENDENT\n"
+                                          : "#define FV_CPU\n#define FV_FLATTENS\n";
+}
+
+const Sources& sources_of(const Kernel& kernel) {
+  return kernel.target.is_cpu() ? kernel.skeleton->cpu : kernel.skeleton->cuda;
 }
 
 std::string user_functions(const Kernel& kernel) {
@@ -70,7 +79,7 @@ std::string generated_structs(const Kernel& kernel) {
 
 std::string entry_point(const Kernel& kernel, std::string_view skeleton) {
   if (kernel.target.is_cpu()) {
-    return format(R"(extern "C" __attribute__((visibility("default")))
+    return format(R"(extern "C" __attribute__((visibility("default"))) FV_ROOT
 void fusevec_kernel(const fv::Arguments* arguments, const fv::Host* host) {{
   fv::{}<fv::Fused>(*arguments, *host);
 }}
@@ -89,21 +98,33 @@ void fusevec_kernel(const fv::Arguments* arguments, const fv::Host* host) {{
 
 }  // namespace
 
-std::string generate(const Kernel& kernel) {
+std::vector<std::string_view> library_of(const Kernel& kernel) {
   const bool on_cpu = kernel.target.is_cpu();
-  std::string text = (on_cpu ? cpu_switches(kernel) : "") + codegen::prelude();
-  if (codegen::calls_libraries(kernel)) text += codegen::math_library();
-  text += packs;
-  if (on_cpu) text.append(workers).append(cpu_memory);
-  if (codegen::draws_ahead(kernel)) text += cpu_draws;
-  if (!on_cpu && (kernel.has(Op::Sin) || kernel.has(Op::Cos) || kernel.has(Op::Tan))) text += circular;
-  const Sources& sources = on_cpu ? kernel.skeleton->cpu : kernel.skeleton->cuda;
-  for (const std::string_view part : sources.parts) text += part;
-  if (kernel.has_combining_scatter()) text.append(scatter).append(on_cpu ? cpu_scatter : cuda_scatter);
-  if (kernel.takes_turns()) text += cpu_tally;
-  if (!kernel.searches.empty()) text += cpu_search;
-  if (kernel.inserts()) text += insert;
-  return text + user_functions(kernel) + generated_structs(kernel) + entry_point(kernel, sources.entry);
+  std::vector<std::string_view> parts;
+  const auto add = [&](bool needed, std::string_view part) {
+    if (needed && !part.empty()) parts.push_back(part);
+  };
+  add(on_cpu, cpu_switches(kernel));
+  add(true, codegen::prelude());
+  add(codegen::calls_libraries(kernel), codegen::math_library());
+  add(true, packs);
+  add(on_cpu, workers);
+  add(on_cpu, cpu_memory);
+  add(codegen::draws_ahead(kernel), cpu_draws);
+  add(!on_cpu && (kernel.has(Op::Sin) || kernel.has(Op::Cos) || kernel.has(Op::Tan)), circular);
+  for (const std::string_view part : sources_of(kernel).parts) add(true, part);
+  add(kernel.has_combining_scatter(), scatter);
+  add(kernel.has_combining_scatter(), on_cpu ? cpu_scatter : cuda_scatter);
+  add(kernel.takes_turns(), cpu_tally);
+  add(!kernel.searches.empty(), cpu_search);
+  add(kernel.inserts(), insert);
+  return parts;
+}
+
+std::string generate(const Kernel& kernel) {
+  std::string text;
+  for (const std::string_view part : library_of(kernel)) text += part;
+  return text + user_functions(kernel) + generated_structs(kernel) + entry_point(kernel, sources_of(kernel).entry);
 }
 
 }  // namespace fusevec::skeletons

@@ -5,12 +5,20 @@
 #define FV_LAMBDA __attribute__((always_inline))
 #define FV_COLD __noinline__
 #else
-#if defined(__OPTIMIZE__)
+// g++ optimises what must be inlined once more in each function that it passes through. It is sooner done if
+// each FV_ROOT takes in all that it calls, in one step.
+#if defined(FV_FLATTENS) && !defined(__clang__)
+#define FV_INLINE inline
+#define FV_LAMBDA
+#define FV_ROOT __attribute__((flatten))
+#elif defined(__OPTIMIZE__)
 #define FV_INLINE inline __attribute__((always_inline))
 #define FV_LAMBDA __attribute__((always_inline))
+#define FV_ROOT
 #else
 #define FV_INLINE inline
 #define FV_LAMBDA
+#define FV_ROOT
 #endif
 #define FV_COLD inline __attribute__((noinline, cold))
 #endif

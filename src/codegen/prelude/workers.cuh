@@ -51,7 +51,7 @@ template <class Work>
 FV_INLINE void run_workers(const Host& host, Chunks chunks, Work work) {
   host.run_workers(
       &chunks,
-      [](void* context, Share* share) {
+      [](void* context, Share* share) FV_ROOT {
         (*static_cast<Work*>(context))(*share);
 #ifdef __SSE2__
         __builtin_ia32_sfence();  // nothing else orders the stores that go past the cache

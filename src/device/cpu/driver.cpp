@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "device/cpu/blas.hpp"
+#include "device/cpu/load_loops.hpp"
 #include "device/cpu/loop_kernel.hpp"
 #include "device/cpu/sort.hpp"
 #include "device/cpu/threads.hpp"
@@ -80,7 +81,10 @@ class CpuDriver final : public Driver {
 
   ExecutablePtr load(const Source& source) override {
     if (source.language == kernel::Target::Language::Cuda) return simulator::compile_for_host(source);
-    return std::make_shared<const LoopKernel>(source);
+    return load_loops(std::array{&source}).front();
+  }
+  std::vector<ExecutablePtr> load_batch(std::span<const Source* const> sources) override {
+    return sources.size() == 1 ? Driver::load_batch(sources) : load_loops(sources);
   }
   void launch(StreamHandle /*stream*/, const Executable& kernel, const Launch& launch) override {
     if (const auto* loop = dynamic_cast<const LoopKernel*>(&kernel)) return loop->run(launch);

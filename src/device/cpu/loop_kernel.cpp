@@ -47,14 +47,6 @@ void leave_if_failed() {
   if (nearest_exit->failure->happened) std::longjmp(nearest_exit->place, 1);
 }
 
-void on_bad_division(const char* file, unsigned line) {
-  if (Failure& failure = *nearest_exit->failure; !failure.happened.exchange(true)) {
-    failure.file = file;
-    failure.line = line;
-  }
-  leave_if_failed();
-}
-
 void run_workers(const Chunks* chunks, void (*work)(void* context, Share* share), void* context) {
   thread_local bool backwards = true;
   Failure& failure = *nearest_exit->failure;
@@ -78,25 +70,6 @@ void yield() {
   std::this_thread::yield();
 }
 
-jit::HostOptions options_for(const Source& source) {
-  jit::HostOptions options{.fast_math = source.fast_math,
-                           .links_libraries = source.calls_libraries,
-                           .on_bad_division = source.has_user_text ? on_bad_division : nullptr};
-  // g++ would split the copies off a loop, and make each a call or a `rep movs`, which are slow to start.
-  options.gcc_flags = {"-fno-tree-loop-distribute-patterns"};
-  if (!source.is_large) return options;
-  // The limits let g++ inline what is FV_LATE. The passes that are left out gain little, in time that grows
-  // fast.
-  options.gcc_flags.insert(
-      options.gcc_flags.end(),
-      {"--param=max-inline-insns-single=100000", "--param=large-function-insns=1000000",
-       "--param=large-unit-insns=1000000", "--param=large-stack-frame=10000000", "-fira-region=one",
-       "-fno-schedule-insns2", "-fno-gcse", "-fno-gcse-after-reload", "-fno-predictive-commoning"});
-  // One of these fuses multiplies with adds.
-  if (!source.fast_math) options.gcc_flags.emplace_back("-fno-expensive-optimizations");
-  return options;
-}
-
 }  // namespace
 
 std::atomic<Index>& cache_bytes() {
@@ -105,10 +78,12 @@ std::atomic<Index>& cache_bytes() {
   return bytes;
 }
 
-LoopKernel::LoopKernel(const Source& source)
-    : code_(jit::compile_for_host(source.text, options_for(source), source.name)),
-      entry_(reinterpret_cast<EntryPoint>(code_->symbol("fusevec_kernel"))) {
-  if (entry_ == nullptr) throw CompileError(source.name + " was compiled, but exports no fusevec_kernel");
+void on_bad_division(const char* file, unsigned line) {
+  if (Failure& failure = *nearest_exit->failure; !failure.happened.exchange(true)) {
+    failure.file = file;
+    failure.line = line;
+  }
+  leave_if_failed();
 }
 
 void LoopKernel::run(const Launch& launch) const {

@@ -6,9 +6,8 @@
 //   stage          has `store` write the elements from `first` on to a `Staged`
 //   unstage        streams those to the results
 
-// g++ optimises what is inlined once more in each function that it passes through.
-#define FV_APART static __attribute__((noinline))
-// So a long function is left to its later inliner, which takes it straight to where it ends up.
+#define FV_APART static FV_ROOT __attribute__((noinline))
+// Where nothing flattens, a long function is left to g++'s later inliner, which also takes it in one step.
 #ifdef __clang__
 #define FV_LATE FV_INLINE
 #else

@@ -7,7 +7,7 @@
 #else
 #define FV_NO_OVERLAP _Pragma("GCC ivdep")
 #endif
-#if FV_INDEPENDENT
+#ifdef FV_INDEPENDENT
 #define FV_VECTORISE FV_NO_OVERLAP
 #else
 #define FV_VECTORISE
