@@ -37,6 +37,29 @@ class LinesWriter {
     write_prefetch();
   }
 
+  void write_prefetch_across() {
+    const auto is_plain = [&](ValueId value) {
+      return kernel_[value].is_value() && kernel_[value].code != Code::Load &&
+             kernel_[value].code != Code::Locate;
+    };
+    std::vector<ValueId> gathers, indices;
+    for (const auto& [value, fold] : lines_.kept) {
+      const Instruction& own = kernel_[value];
+      if (own.code != Code::Gather || own.shift != AcrossLines || fold != 0 ||
+          !std::ranges::all_of(needed_by(kernel_, {own.operands.front()}), is_plain))
+        continue;
+      gathers.push_back(value);
+      indices.push_back(own.operands.front());
+    }
+    Body body = body_for(indices, at_hand(0, false));
+    body.compute(indices);
+    for (std::size_t k = 0; k < gathers.size(); ++k)
+      body.line(format("prefetch(displaced({}, u64({}) + count), count);", kernel_[gathers[k]].binding(),
+                       body.name(indices[k])));
+    writer_.function(format("void preload_across(const Line& line, i64 lane, {}, int j, int count)", at_pack),
+                     body);
+  }
+
  private:
   std::vector<ValueId> total_results() const {
     std::vector<ValueId> results;
@@ -306,31 +329,6 @@ class LinesWriter {
       if (each.code == Code::Load) prefetches.push_back(format("prefetch(p{} + first, count);", each.number));
     }
     writer_.function("void preload(i64 first, int count)", prefetches);
-    write_prefetch_across();
-  }
-
-  /// For the kept gathers whose consecutive lines are neighbours in memory, and whose index is plain to find.
-  void write_prefetch_across() {
-    const auto is_plain = [&](ValueId value) {
-      return kernel_[value].is_value() && kernel_[value].code != Code::Load &&
-             kernel_[value].code != Code::Locate;
-    };
-    std::vector<ValueId> gathers, indices;
-    for (const auto& [value, fold] : lines_.kept) {
-      const Instruction& own = kernel_[value];
-      if (own.code != Code::Gather || own.shift != AcrossLines || fold != 0 ||
-          !std::ranges::all_of(needed_by(kernel_, {own.operands.front()}), is_plain))
-        continue;
-      gathers.push_back(value);
-      indices.push_back(own.operands.front());
-    }
-    Body body = body_for(indices, at_hand(0, false));
-    body.compute(indices);
-    for (std::size_t k = 0; k < gathers.size(); ++k)
-      body.line(format("prefetch(displaced({}, u64({}) + count), count);", kernel_[gathers[k]].binding(),
-                       body.name(indices[k])));
-    writer_.function(format("void preload_across(const Line& line, i64 lane, {}, int j, int count)", at_pack),
-                     body);
   }
 
   Writer& writer_;
@@ -363,5 +361,7 @@ void write_lines(Writer& writer, int lanes, int slots, std::vector<Member> membe
   write_common(writer, members);
   LinesWriter(writer).write(lanes, slots);
 }
+
+void write_preload_across(Writer& writer) { LinesWriter(writer).write_prefetch_across(); }
 
 }  // namespace fusevec::codegen

@@ -13,5 +13,7 @@ bool is_per_line(const Instruction& value);
 
 /// `lanes` lines are at hand together, and `slots` elements are kept.
 void write_lines(Writer& writer, int lanes, int slots, std::vector<Member> members = {});
+/// For the kept gathers whose consecutive lines are neighbours in memory, and whose index is plain to find.
+void write_preload_across(Writer& writer);
 
 }  // namespace fusevec::codegen

@@ -93,8 +93,9 @@ std::string launch_source(const LaunchText& text, std::span<const LaunchParamete
   const bool cpu = max_threads == 0;
   const auto [preamble, body] = pieces_of(text);
   const std::string_view entry = cpu ? cpu_for_entry : text.index.empty() ? kernel_entry : cuda_for_entry;
-  return std::string(cpu ? "#define FV_CPU\n" : "").append(prelude()).append(math_library()) + (cpu ? workers_text : "") +
-         text_prelude() + launch_text + define_text("launched", preamble, body, "void", declarations) +
+  return std::string(cpu ? "#define FV_CPU\n" : "").append(prelude()).append(math_library()) +
+         (cpu ? workers_text : "") + text_prelude() + launch_text +
+         define_text("launched", preamble, body, "void", declarations) +
          "struct Arguments {\n  fv::FaultChannel faults;\n  fv::i64 count;\n" + members + "};\n" +
          fmt::format(fmt::runtime(entry), locals,
                      fmt::format("fv_text::launched::fusevec_body({})", fmt::join(values, ", ")),

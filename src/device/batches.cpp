@@ -16,7 +16,7 @@ std::optional<Family> family_of(const Source& source) {
   if (source.language != kernel::Target::Language::Cpu || source.library.empty() || source.has_user_text ||
       source.fast_math || source.is_large)
     return std::nullopt;
-  return Family{source.is_indirect, source.calls_libraries, source.library.front()};
+  return Family{source.is_hurried, source.calls_libraries, source.library.front()};
 }
 
 /// In proportion to the time that it takes to compile.
@@ -38,8 +38,9 @@ std::vector<Batch> batches_of(std::span<const Source* const> sources, int thread
   };
   Batch all(sources.size());
   std::iota(all.begin(), all.end(), 0);
-  std::ranges::stable_sort(all, std::greater{},
-                           [&](std::size_t k) { return std::pair(family_of(*sources[k]), cost_of(*sources[k])); });
+  std::ranges::stable_sort(all, std::greater{}, [&](std::size_t k) {
+    return std::pair(family_of(*sources[k]), cost_of(*sources[k]));
+  });
 
   // The list is cut into a share for each thread, and again wherever the family changes.
   const std::size_t share = cost(all) / threads + 1;

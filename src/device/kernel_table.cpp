@@ -14,7 +14,8 @@ std::vector<ExecutablePtr> KernelTable::load(std::span<const Source> sources) {
   std::vector<const Source*> missing_sources;
   for (const Source& source : sources) {
     const char* language = source.language == kernel::Target::Language::Cuda ? "cuda" : "cpu";
-    const support::Digest key = support::digest({language, source.fast_math ? "fast" : "exact", source.text});
+    const support::Digest key = support::digest(
+        {language, source.fast_math ? "fast" : "exact", source.is_hurried ? "hurried" : "", source.text});
     const auto [place, is_new] = requests.try_emplace(key, Request{&source, entry_for(key), nullptr});
     Request& request = place->second;
     of_sources.push_back(&request);

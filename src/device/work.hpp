@@ -54,9 +54,10 @@ struct Source {
   std::string name;  ///< What it computes, for logs and profilers. Not part of any cache key.
   bool has_user_text = false;
   bool calls_libraries = true;
-  bool is_large = false;  ///< As Kernel::is_large.
-  bool is_indirect = false;  ///< As Kernel::is_indirect.
-  /// Of a generated kernel, as skeletons::library_of. The rest defines fv::Arguments, fv::Fused and the entry.
+  bool is_large = false;    ///< As Kernel::is_large.
+  bool is_hurried = false;  ///< It may run a little slower, if it then compiles much sooner.
+  /// Of a generated kernel, as skeletons::library_of. The rest defines fv::Arguments, fv::Fused and the
+  /// entry.
   std::vector<std::string_view> library;
 };
 

@@ -130,7 +130,8 @@ void keep_compiled(const support::Digest& key, std::string_view name, std::strin
                    std::chrono::steady_clock::time_point start_of_compile) {
   support::counters.compiles.add();
   if (support::logging()) {
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start_of_compile;
+    const std::chrono::duration<double, std::milli> time =
+        std::chrono::steady_clock::now() - start_of_compile;
     support::log(fmt::format("compile {} in {:.0f} ms", name, time.count()));
   }
   DiskCache::from_environment().store(key, bytes);

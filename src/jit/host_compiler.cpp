@@ -164,8 +164,8 @@ support::Digest key_of(std::string_view source, const Command& compiler, const H
   Command command = compiler;
   for (const Command& words : {arguments_for(options), options.gcc_flags, options.clang_flags})
     append(command, words);
-  return support::digest({identity_of(compiler), machine_identity(), fmt::format("{}", fmt::join(command, "\n")),
-                          whole_text(source, options)});
+  return support::digest({identity_of(compiler), machine_identity(),
+                          fmt::format("{}", fmt::join(command, "\n")), whole_text(source, options)});
 }
 
 std::shared_ptr<const SharedObject> load(std::string_view image, const HostOptions& options) {
@@ -178,11 +178,13 @@ std::shared_ptr<const SharedObject> load(std::string_view image, const HostOptio
 }  // namespace
 
 std::shared_ptr<const SharedObject> find_for_host(NamedSource source, const HostOptions& options) {
-  const std::optional<std::string> image = find_compiled(key_of(source.text, find_compiler(), options), source.name);
+  const std::optional<std::string> image =
+      find_compiled(key_of(source.text, find_compiler(), options), source.name);
   return image ? load(*image, options) : nullptr;
 }
 
-std::shared_ptr<const SharedObject> build_for_host(std::string_view text, std::span<const NamedSource> members,
+std::shared_ptr<const SharedObject> build_for_host(std::string_view text,
+                                                   std::span<const NamedSource> members,
                                                    const HostOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const Command compiler = find_compiler();

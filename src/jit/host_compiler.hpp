@@ -36,7 +36,8 @@ struct NamedSource {
 /// Null if the disk cache lacks it.
 std::shared_ptr<const SharedObject> find_for_host(NamedSource source, const HostOptions& options);
 /// Builds `text`, and puts the result in the disk cache as that of each of `members`.
-std::shared_ptr<const SharedObject> build_for_host(std::string_view text, std::span<const NamedSource> members,
+std::shared_ptr<const SharedObject> build_for_host(std::string_view text,
+                                                   std::span<const NamedSource> members,
                                                    const HostOptions& options);
 
 }  // namespace fusevec::jit

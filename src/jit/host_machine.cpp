@@ -50,7 +50,8 @@ std::vector<std::string> native_flags() {
 #if defined(__x86_64__)
   // Under an emulator such as Valgrind, the compiler sees features that this process does not have.
   // Without all of -O2's passes, g++ would leave the vectors' upper halves dirty, which slows the caller.
-  return {"-march=native", "-mvzeroupper", __builtin_cpu_supports("avx512f") ? "-mprefer-vector-width=512" : "-mno-avx512f"};
+  return {"-march=native", "-mvzeroupper",
+          __builtin_cpu_supports("avx512f") ? "-mprefer-vector-width=512" : "-mno-avx512f"};
 #else
   return {"-mcpu=native"};
 #endif

@@ -41,7 +41,8 @@ bool Kernel::is_indirect() const {
     if (each.code == Code::Gather) indices.push_back(each.operands.front());
   }
   return std::ranges::any_of(needed_by(*this, std::move(indices)), [&](ValueId value) {
-    return (code[value].code == Code::Load || code[value].code == Code::Gather) && code[value].depends(OnPosition);
+    return (code[value].code == Code::Load || code[value].code == Code::Gather) &&
+           code[value].depends(OnPosition);
   });
 }
 

@@ -70,16 +70,19 @@ PlanCache& cache() {
   return *instance;
 }
 
-device::Source source_of(const plan::Step& step, bool fast_math) {
+device::Source source_of(const plan::Step& step, bool fast_math, bool is_one_of_many) {
   const kernel::Kernel& kernel = *step.kernel();
+  const bool calls_libraries = codegen::calls_libraries(kernel);
+  // Other passes must not change a result, nor slow a kernel that has much to compute.
+  const bool may_hurry = kernel.target.is_cpu() && kernel.is_indirect() && !fast_math && !calls_libraries;
   return {.text = skeletons::generate(kernel),
           .language = kernel.target.language,
           .fast_math = fast_math,
           .name = step.name,
           .has_user_text = kernel.has(kernel::Code::Call),
-          .calls_libraries = codegen::calls_libraries(kernel),
+          .calls_libraries = calls_libraries,
           .is_large = kernel.is_large(),
-          .is_indirect = kernel.is_indirect(),
+          .is_hurried = is_one_of_many && may_hurry,
           .library = skeletons::library_of(kernel)};
 }
 
@@ -101,13 +104,15 @@ const std::vector<device::ExecutablePtr>& CachedPlan::kernels() const {
 
 void CachedPlan::compile() const {
   std::vector<std::size_t> launches;
-  std::vector<device::Source> sources;
+  for (std::size_t number = 0; number < plan_.steps.size(); ++number) {
+    if (plan_.steps[number].kernel() != nullptr) launches.push_back(number);
+  }
   try {
-    for (std::size_t number = 0; number < plan_.steps.size(); ++number) {
-      if (plan_.steps[number].kernel() == nullptr) continue;
-      launches.push_back(number);
-      sources.push_back(source_of(plan_.steps[number], options_.fast_math));
-    }
+    const bool are_many = std::ssize(launches) >= kernel::tuning_cpu.kernels_to_hurry;
+    std::vector<device::Source> sources(launches.size());
+    std::ranges::transform(launches, sources.begin(), [&](std::size_t number) {
+      return source_of(plan_.steps[number], options_.fast_math, are_many);
+    });
     const std::vector<device::ExecutablePtr> loaded = options_.device->load_all(sources);
     kernels_.resize(plan_.steps.size());
     for (std::size_t k = 0; k < loaded.size(); ++k) kernels_[launches[k]] = loaded[k];

@@ -124,7 +124,8 @@ std::vector<std::string_view> library_of(const Kernel& kernel) {
 std::string generate(const Kernel& kernel) {
   std::string text;
   for (const std::string_view part : library_of(kernel)) text += part;
-  return text + user_functions(kernel) + generated_structs(kernel) + entry_point(kernel, sources_of(kernel).entry);
+  return text + user_functions(kernel) + generated_structs(kernel) +
+         entry_point(kernel, sources_of(kernel).entry);
 }
 
 }  // namespace fusevec::skeletons

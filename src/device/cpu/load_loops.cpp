@@ -30,15 +30,18 @@ jit::HostOptions options_for(const Source& source) {
          "-fno-schedule-insns2", "-fno-gcse", "-fno-gcse-after-reload", "-fno-predictive-commoning"});
     // One of these fuses multiplies with adds.
     if (!source.fast_math) add({"-fno-expensive-optimizations"});
-  } else if (source.is_indirect && !source.fast_math && !source.has_user_text && !source.calls_libraries) {
-    // It mostly waits for memory, and these are the passes that it gains from.
-    add({"-O1", "-ftree-vectorize", "-funswitch-loops", "-fpeel-loops", "-ftree-pre", "-ftree-vrp"});
+  } else if (source.is_hurried) {
+    // The passes that a loop which waits for memory gains most from.
+    add({"-O1", "-ftree-vectorize", "-funswitch-loops", "-fpeel-loops", "-ftree-pre", "-ftree-vrp",
+         "-freorder-blocks-algorithm=stc", "-falign-loops", "-falign-jumps"});
   }
   return options;
 }
 
 /// The name of its entry point where it is compiled with others.
-std::string name_in_batch(const Source& source) { return "fusevec_kernel_" + support::digest({source.text}).hex(); }
+std::string name_in_batch(const Source& source) {
+  return "fusevec_kernel_" + support::digest({source.text}).hex();
+}
 
 std::string joined_text(std::span<const Source* const> sources) {
   if (sources.size() == 1) return sources.front()->text;
@@ -75,8 +78,9 @@ std::vector<ExecutablePtr> load_loops(std::span<const Source* const> sources) {
     missing.push_back(source);
     members.push_back({source->text, source->name});
   }
-  const auto fresh =
-      missing.empty() ? nullptr : jit::build_for_host(joined_text(missing), members, options_for(*missing.front()));
+  const auto fresh = missing.empty()
+                         ? nullptr
+                         : jit::build_for_host(joined_text(missing), members, options_for(*missing.front()));
 
   std::vector<ExecutablePtr> kernels;
   kernels.reserve(sources.size());

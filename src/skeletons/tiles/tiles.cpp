@@ -76,6 +76,7 @@ void write_tiles(codegen::Writer& writer) {
   writer.constant("side", side);
   codegen::write_lines(writer, 1, writer.on_cpu() ? side * side : side * (side + 1));
   if (!writer.on_cpu()) return;
+  codegen::write_preload_across(writer);
   std::vector<std::string> calls;
   for (const auto& [value, fold] : kernel.lines()->kept)
     calls.push_back(format("transpose_square<side>(kept.{});", value));
