@@ -38,14 +38,12 @@ Platform open_platform() {
   const bool simulated = fusevec::default_device().name() == "simulator";
   const fusevec::Stream stream(simulated ? fusevec::Device::simulator() : fusevec::Device::cpu());
   std::vector<Peer> peers{with_matrices(with_openmp_keys(openmp_peer()), openmp_matrix), vqsort_peer()};
-  peers.front().spin_seconds = 0.05;
 #ifdef BENCH_HAS_EIGEN
   peers.push_back(with_matrices(eigen_peer(), eigen_matrix, {Task::RowSort}));
 #endif
   peers.push_back(standard_peer());
 #ifdef BENCH_HAS_CBLAS
   peers.push_back(openblas_peer());
-  peers.back().spin_seconds = 0.2;
 #endif
   return {.stream = stream,
           .peers = peers,

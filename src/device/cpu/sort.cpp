@@ -30,7 +30,8 @@ constexpr Index min_chunk = Index{1} << 15;
 constexpr int chunks_per_thread = 4;
 constexpr Index sample_size = 64;
 constexpr int most_plain_passes = 2;  // vqsort is slower on keys that repeat so much
-constexpr int cache_line = 64;
+// A whole line ahead would have each stream hold two lines of the cache all the time.
+constexpr int writes_ahead = 4;
 
 struct Digit {
   int shift = 0, bits = digit_bits;
@@ -151,19 +152,32 @@ class Sorter {
   }
 
   // The hardware cannot prefetch for this many streams of writes.
+  template <bool Prefetch, class T>
+  static void put(T* place, T value) {
+    *place = value;
+    const auto ahead = reinterpret_cast<std::uintptr_t>(place) + writes_ahead * sizeof value;
+    if constexpr (Prefetch) __builtin_prefetch(reinterpret_cast<const void*>(ahead), 1);
+  }
+
+  // All places come first, so that no count waits for a write.
+  template <bool Prefetch, bool Keys, Index Count>
+  static void move_group(Columns from, Columns to, Index first, Digit digit, Index* next) {
+    std::array<Bits, Count> keys;
+    std::array<Index, Count> places;
+    std::copy_n(from.keys + first, Count, keys.begin());
+    for (Index k = 0; k < Count; ++k) places[k] = next[Order::digit(keys[k], digit)]++;
+    for (Index k = 0; k < Count; ++k) {
+      if constexpr (Keys) put<Prefetch>(to.keys + places[k], keys[k]);
+      if constexpr (pairs) put<Prefetch>(to.values + places[k], from.value(first + k));
+    }
+  }
+
   template <bool Prefetch, bool Keys = true>
   static void distribute(Columns from, Columns to, Index count, Digit digit, Index* next) {
-    const auto put = [](auto* place, auto value) {
-      *place = value;
-      const auto line = reinterpret_cast<std::uintptr_t>(place) + cache_line;
-      if constexpr (Prefetch) __builtin_prefetch(reinterpret_cast<const void*>(line), 1);
-    };
-    for (Index i = 0; i < count; ++i) {
-      const Bits key = from.keys[i];
-      const Index position = next[Order::digit(key, digit)]++;
-      if constexpr (Keys) put(to.keys + position, key);
-      if constexpr (pairs) put(to.values + position, from.value(i));
-    }
+    constexpr Index group = 4;
+    Index i = 0;
+    for (; i + group <= count; i += group) move_group<Prefetch, Keys, group>(from, to, i, digit, next);
+    for (; i < count; ++i) move_group<Prefetch, Keys, 1>(from, to, i, digit, next);
   }
 
   /// Where the keys go by their highest varying digit.

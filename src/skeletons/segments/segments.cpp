@@ -50,6 +50,10 @@ void fit_segments(Kernel& kernel) {
   kernel.bindings.add({Binding::Source::Splits, Type::I32});
   const Demand demand(kernel);
   adopt(kernel, kernel.target.is_cpu() ? segments_on_cpu(demand) : segments_on_gpu(kernel, demand), demand);
+  // Only the items are asked for ahead, so they have all the room.
+  if (int& distance = kernel.geometry.preload_distance; distance != 0)
+    distance = fitting(tuning_cpu.preloaded_bytes, bytes_loaded_for(kernel, kernel.early_results()),
+                       2 * tuning_cpu.farthest_preload);
 }
 
 Grid segments_grid(const Kernel& kernel, const Sizes& sizes) {

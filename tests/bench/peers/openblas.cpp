@@ -61,6 +61,10 @@ class Host {
 
 }  // namespace
 
-Peer openblas_peer() { return Products<Host>::peer("OpenBLAS"); }
+Peer openblas_peer() {
+  Peer peer = Products<Host>::peer("OpenBLAS");
+  peer.spin_seconds = 0.2;
+  return peer;
+}
 
 }  // namespace bench

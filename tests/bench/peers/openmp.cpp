@@ -278,6 +278,7 @@ Entry pi(Setup& in) {
 }  // namespace
 
 Peer openmp_peer() {
+  constexpr double spin_seconds = 0.05;
   return {"OpenMP",
           {{"triad", triad},
            {"black_scholes", black_scholes},
@@ -301,7 +302,8 @@ Peer openmp_peer() {
            {"sort_comparator", openmp_sort_comparator},
            {"merge", openmp_merge},
            {"nbody", nbody},
-           {"pi", pi}}};
+           {"pi", pi}},
+          spin_seconds};
 }
 
 }  // namespace bench

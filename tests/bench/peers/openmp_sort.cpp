@@ -8,7 +8,7 @@ namespace bench {
 namespace {
 
 // How far ahead of a bucket's end its memory is fetched: the processor cannot follow so many streams itself.
-constexpr int lookahead = 16;
+constexpr int lookahead = 4;
 
 // A stable counting sort that calls `move(from, to)` for each element. Returns where each bucket starts.
 template <int Buckets, class BucketOf, class Move>
