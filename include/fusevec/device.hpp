@@ -108,7 +108,7 @@ class FUSEVEC_API Scope {
 /// Counts for the whole process, over all devices.
 struct Stats {
   std::int64_t launches = 0;    ///< A sort counts as one.
-  std::int64_t compiles = 0;    ///< Runs of NVRTC or the host compiler.
+  std::int64_t compiles = 0;    ///< Kernels that NVRTC or the host compiler has built.
   std::int64_t disk_hits = 0;   ///< Kernels that came from the disk cache instead.
   std::int64_t host_waits = 0;  ///< Times that the host has waited for a device.
   std::int64_t bytes_live = 0;  ///< In arrays and scratch memory now, without what is kept for reuse.

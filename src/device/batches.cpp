@@ -8,7 +8,7 @@
 namespace fusevec::device {
 namespace {
 
-using Family = std::tuple<bool, bool, std::string_view>;
+using Family = std::tuple<bool, bool, std::vector<std::string_view>>;
 
 /// None for a source that is compiled alone. Errors in a user's text must name their kernel, and where the
 /// compiler may choose how to round, or how much to inline, no other kernel is to sway it.
@@ -16,7 +16,10 @@ std::optional<Family> family_of(const Source& source) {
   if (source.language != kernel::Target::Language::Cpu || source.library.empty() || source.has_user_text ||
       source.fast_math || source.is_large)
     return std::nullopt;
-  return Family{source.is_hurried, source.calls_libraries, source.library.front()};
+  const auto is_switch = [](std::string_view part) { return part.starts_with("#define"); };
+  return Family{source.is_hurried,
+                source.calls_libraries,
+                {source.library.begin(), std::ranges::find_if_not(source.library, is_switch)}};
 }
 
 /// In proportion to the time that it takes to compile.

@@ -34,7 +34,7 @@ struct Skeleton {
 /// Gives the kernel the first skeleton of the table that takes it, and fits it to that.
 void fit(Kernel& kernel);
 
-/// The fixed pieces of text that its source starts with. On the CPU the first sets the others' switches.
+/// The fixed pieces of text that its source starts with. Its switches come first, a `#define` each.
 std::vector<std::string_view> library_of(const Kernel& kernel);
 /// A whole translation unit, which includes no header.
 std::string generate(const Kernel& kernel);

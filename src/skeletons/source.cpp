@@ -45,12 +45,8 @@ bool has_independent_elements(const Kernel& kernel) {
          !kernel.has(Code::Locate) && !kernel.has(Code::Call);
 }
 
-std::string_view cpu_switches(const Kernel& kernel) {
-  // Flattening a user's functions could make them grow without bound.
-  if (kernel.has(Code::Call)) return "#define FV_CPU\n";
-  return has_independent_elements(kernel) ? "#define FV_CPU\n#define FV_FLATTENS\n#define FV_INDEPENDENT\n"
-                                          : "#define FV_CPU\n#define FV_FLATTENS\n";
-}
+// Flattening could make a user's functions grow without bound, and a large kernel does better by FV_LATE.
+bool flattens(const Kernel& kernel) { return !kernel.has(Code::Call) && !kernel.is_large(); }
 
 const Sources& sources_of(const Kernel& kernel) {
   return kernel.target.is_cpu() ? kernel.skeleton->cpu : kernel.skeleton->cuda;
@@ -104,7 +100,9 @@ std::vector<std::string_view> library_of(const Kernel& kernel) {
   const auto add = [&](bool needed, std::string_view part) {
     if (needed && !part.empty()) parts.push_back(part);
   };
-  add(on_cpu, cpu_switches(kernel));
+  add(on_cpu, "#define FV_CPU\n");
+  add(on_cpu && flattens(kernel), "#define FV_FLATTENS\n");
+  add(on_cpu && has_independent_elements(kernel), "#define FV_INDEPENDENT\n");
   add(true, codegen::prelude());
   add(codegen::calls_libraries(kernel), codegen::math_library());
   add(true, packs);

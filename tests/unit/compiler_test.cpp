@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <cstdlib>
 #include <limits>
 
 #include "jit/host_compiler.hpp"
@@ -12,23 +11,13 @@
 #include "support/files.hpp"
 #include "support/hash.hpp"
 #include "support/parallel.hpp"
+#include "support/setting.hpp"
 
 namespace fusevec::jit {
 namespace {
 
 namespace fs = std::filesystem;
-
-class Setting {
- public:
-  Setting(const char* name, const std::string& value) : name_(name), old_(support::environment(name)) {
-    ::setenv(name, value.c_str(), 1);
-  }
-  ~Setting() { old_.empty() ? ::unsetenv(name_) : ::setenv(name_, old_.c_str(), 1); }
-
- private:
-  const char* name_;
-  std::string old_;
-};
+using test::Setting;
 
 class Compiler : public testing::Test {
  protected:
