@@ -33,19 +33,6 @@ bool Kernel::inserts() const { return std::ranges::any_of(main.scatters, &Scatte
 
 bool Kernel::takes_turns() const { return std::ranges::any_of(main.scatters, &Scatter::takes_turns); }
 
-bool Kernel::is_indirect() const {
-  if (!std::holds_alternative<Flat>(walk)) return false;
-  std::vector<ValueId> indices;
-  for (const Scatter& scatter : main.scatters) indices.push_back(scatter.index);
-  for (const Instruction& each : code) {
-    if (each.code == Code::Gather) indices.push_back(each.operands.front());
-  }
-  return std::ranges::any_of(needed_by(*this, std::move(indices)), [&](ValueId value) {
-    return (code[value].code == Code::Load || code[value].code == Code::Gather) &&
-           code[value].depends(OnPosition);
-  });
-}
-
 std::vector<std::vector<std::size_t>> Kernel::tallies() const {
   std::vector<std::vector<std::size_t>> families;
   std::map<std::tuple<ValueId, ValueId, DomainId>, std::size_t> numbers;

@@ -334,8 +334,6 @@ struct Kernel {
   int row_bytes(const std::vector<std::size_t>& family) const;
   /// Whether it takes a C++ compiler so long that some of its passes are not worth their time.
   bool is_large() const { return code.size() >= 400; }
-  /// Whether it goes position by position, and data decide where in memory an element reads or writes.
-  bool is_indirect() const;
   /// Whether each tile waits for the total of those before it.
   bool looks_back() const { return !early.monoid.fields.empty() || !early.filters.empty(); }
   /// The values that the main phase consumes for each element.

@@ -73,8 +73,8 @@ PlanCache& cache() {
 device::Source source_of(const plan::Step& step, bool fast_math, bool is_one_of_many) {
   const kernel::Kernel& kernel = *step.kernel();
   const bool calls_libraries = codegen::calls_libraries(kernel);
-  // Other passes must not change a result, nor slow a kernel that has much to compute.
-  const bool may_hurry = kernel.target.is_cpu() && kernel.is_indirect() && !fast_math && !calls_libraries;
+  // Other passes could round differently, or call other versions of a function.
+  const bool may_hurry = kernel.target.is_cpu() && !fast_math && !calls_libraries;
   return {.text = skeletons::generate(kernel),
           .language = kernel.target.language,
           .fast_math = fast_math,

@@ -31,9 +31,13 @@ jit::HostOptions options_for(const Source& source) {
     // One of these fuses multiplies with adds.
     if (!source.fast_math) add({"-fno-expensive-optimizations"});
   } else if (source.is_hurried) {
-    // The passes that a loop which waits for memory gains most from.
+    // The passes of -O3 that kernels gain most from, without those of -O1 that they do not miss.
     add({"-O1", "-ftree-vectorize", "-funswitch-loops", "-fpeel-loops", "-ftree-pre", "-ftree-vrp",
-         "-freorder-blocks-algorithm=stc", "-falign-loops", "-falign-jumps"});
+         "-fpeephole2", "-fexpensive-optimizations", "-freorder-blocks-algorithm=stc", "-falign-loops",
+         "-falign-jumps"});
+    add({"-fno-ipa-pure-const", "-fno-ipa-reference", "-fno-dse", "-fno-tree-sink", "-fno-tree-reassoc",
+         "-fno-tree-slsr", "-fno-shrink-wrap", "-fno-compare-elim", "-fira-region=one", "-fno-exceptions",
+         "--param=vect-epilogues-nomask=0"});
   }
   return options;
 }
