@@ -37,7 +37,7 @@ class LinesWriter {
     write_prefetch();
   }
 
-  void write_prefetch_across() {
+  void write_preload_across() {
     const auto is_plain = [&](ValueId value) {
       return kernel_[value].is_value() && kernel_[value].code != Code::Load &&
              kernel_[value].code != Code::Locate;
@@ -362,6 +362,6 @@ void write_lines(Writer& writer, int lanes, int slots, std::vector<Member> membe
   LinesWriter(writer).write(lanes, slots);
 }
 
-void write_preload_across(Writer& writer) { LinesWriter(writer).write_prefetch_across(); }
+void write_preload_across(Writer& writer) { LinesWriter(writer).write_preload_across(); }
 
 }  // namespace fusevec::codegen

@@ -56,8 +56,7 @@ void LockStepBody::pack_line(const std::string& statement) {
 }
 
 void LockStepBody::define(ValueId value, const std::string& expression) {
-  const std::string statement =
-      format("const {} {} = {};", value_type(kernel_[value].type), value, expression);
+  const std::string statement = format("{} {} = {};", local_type(kernel_[value].type), value, expression);
   (varies_[value] ? current().each : current().once).push_back(statement);
   if (varies_[value]) current().defined.push_back(value);
   stretch_of_[value] = stretches_.size();

@@ -49,7 +49,11 @@ bool may_be_widened_bool(const Kernel& kernel, ValueId index) {
 std::string_view value_type(Type type) { return graph::info(type).code; }
 std::string_view memory_type(Type type) { return type == Type::Bool ? "u8" : value_type(type); }
 std::string_view lane_type(Type type) { return type == Type::Bool ? "i32" : value_type(type); }
+std::string local_type(Type type) {
+  return format("{}{}", graph::is_half(type) ? "" : "const ", value_type(type));
+}
 std::string choice(Type type, const std::string& first, const std::string& a, const std::string& b) {
+  if (graph::is_half(type)) return format("{}{{{} ? ({}).bits : ({}).bits}}", value_type(type), first, a, b);
   return type == Type::Bool ? format("({0} & {1}) | (!{0} & {2})", first, a, b)
                             : format("{} ? {} : {}", first, a, b);
 }
@@ -98,7 +102,7 @@ std::string Body::index(ValueId value) const {
 void Body::line(const std::string& statement) { text_ += std::string(2 * indent_, ' ') + statement + '\n'; }
 
 void Body::define(ValueId value, const std::string& expression) {
-  const std::string declaration = members_[value] ? "" : format("const {} ", value_type(kernel_[value].type));
+  const std::string declaration = members_[value] ? "" : local_type(kernel_[value].type) + " ";
   line(format("{}{} = {};", declaration, name(value), expression));
   done_[value] = true;
 }
@@ -234,8 +238,10 @@ std::string Body::gather(const Instruction& own) const {
   const std::optional<std::string> away = offset_of_window(kernel_, own);
   const std::string address =
       format("p{} + {}{}", own.number, away ? *away + " + " : "", index(own.operands[0]));
-  return format("{} ? {}({}) : {}{{}}", name(own.operands[1]), own.loops.empty() ? "fetch" : "*", address,
-                memory_type(own.type));
+  // A bool is a byte here, and must not be read unless it is wanted.
+  return choice(own.type == Type::Bool ? Type::U8 : own.type, name(own.operands[1]),
+                format("{}({})", own.loops.empty() ? "fetch" : "*", address),
+                format("{}{{}}", memory_type(own.type)));
 }
 
 std::string Body::operation(const Instruction& own) const {
@@ -252,7 +258,7 @@ std::string Body::operation(const Instruction& own) const {
     }
   }
 
-  if (op == Op::Select && own.type == Type::Bool) {
+  if (op == Op::Select) {
     return choice(own.type, name(own.operands[0]), name(own.operands[1]), name(own.operands[2]));
   }
   const graph::OperationInfo& entry = graph::info(op);

@@ -15,7 +15,9 @@ std::string_view value_type(graph::Type type);
 std::string_view memory_type(graph::Type type);
 /// In arrays that only vectorised loops use, a bool is as wide as the numbers beside it usually are.
 std::string_view lane_type(graph::Type type);
-/// `first ? a : b`, in a form that vectorises for bools too.
+/// Const, but for the 16-bit floats: g++ would keep those structs in memory, and their loop out of vectors.
+std::string local_type(graph::Type type);
+/// `first ? a : b`, in a form that vectorises for bools and 16-bit floats too.
 std::string choice(graph::Type type, const std::string& first, const std::string& a, const std::string& b);
 std::string from_memory(graph::Type type, const std::string& stored);
 std::string function_name(std::size_t number);

@@ -188,11 +188,16 @@ std::shared_ptr<const SharedObject> build_for_host(std::string_view text,
                                                    const HostOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const Command compiler = find_compiler();
-  const std::string image = run_compiler(compiler, options, whole_text(text, options), members.front().name);
+  const auto name_of = [&](const NamedSource& member) {
+    return members.size() == 1 ? std::string(member.name)
+                               : fmt::format("{} and {} more", member.name, members.size() - 1);
+  };
+  const std::string image =
+      run_compiler(compiler, options, whole_text(text, options), name_of(members.front()));
   // Loading comes first, so that what cannot be loaded is not cached.
   auto code = load(image, options);
   for (const NamedSource& member : members)
-    keep_compiled(key_of(member.text, compiler, options), member.name, image, start);
+    keep_compiled(key_of(member.text, compiler, options), name_of(member), image, start);
   return code;
 }
 

@@ -33,6 +33,16 @@ bool Kernel::inserts() const { return std::ranges::any_of(main.scatters, &Scatte
 
 bool Kernel::takes_turns() const { return std::ranges::any_of(main.scatters, &Scatter::takes_turns); }
 
+bool Kernel::needs_few_passes() const {
+  const auto needs_more = [](const Instruction& each) {
+    const bool is_repeated = (each.dependence & ~(OnTotals | OnTime)) != 0 || !each.loops.empty();
+    const bool is_real = graph::is_float(each.type) || graph::is_complex(each.type);
+    return each.code == Code::Call || each.is(Op::PhiloxLow) || each.is(Op::PhiloxHigh) ||
+           (each.code == Code::Operation && is_repeated && is_real);
+  };
+  return !is_large() && std::none_of(code.begin(), code.end(), needs_more);
+}
+
 std::vector<std::vector<std::size_t>> Kernel::tallies() const {
   std::vector<std::vector<std::size_t>> families;
   std::map<std::tuple<ValueId, ValueId, DomainId>, std::size_t> numbers;

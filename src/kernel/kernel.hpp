@@ -334,6 +334,9 @@ struct Kernel {
   int row_bytes(const std::vector<std::size_t>& family) const;
   /// Whether it takes a C++ compiler so long that some of its passes are not worth their time.
   bool is_large() const { return code.size() >= 400; }
+  /// Whether a C++ compiler's slower passes gain it little: it is not large, and computes its elements with
+  /// plain integers alone.
+  bool needs_few_passes() const;
   /// Whether each tile waits for the total of those before it.
   bool looks_back() const { return !early.monoid.fields.empty() || !early.filters.empty(); }
   /// The values that the main phase consumes for each element.

@@ -102,7 +102,7 @@ struct CpuTuning {
   int merge_ways = 4;
   int bin_bytes = 1024 * 1024;
   int bin_copy_bytes = 16384;
-  int kernels_to_hurry = 12;  ///< From so many in a plan on, they are compiled with fewer passes.
+  int kernels_to_hurry = 12;  ///< From so many in a plan on, some are compiled with fewer passes.
 };
 
 inline constexpr CpuTuning tuning_cpu;

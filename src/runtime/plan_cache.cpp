@@ -74,7 +74,8 @@ device::Source source_of(const plan::Step& step, bool fast_math, bool is_one_of_
   const kernel::Kernel& kernel = *step.kernel();
   const bool calls_libraries = codegen::calls_libraries(kernel);
   // Other passes could round differently, or call other versions of a function.
-  const bool may_hurry = kernel.target.is_cpu() && !fast_math && !calls_libraries;
+  const bool may_hurry =
+      kernel.target.is_cpu() && kernel.needs_few_passes() && !fast_math && !calls_libraries;
   return {.text = skeletons::generate(kernel),
           .language = kernel.target.language,
           .fast_math = fast_math,

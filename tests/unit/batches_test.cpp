@@ -9,6 +9,7 @@
 #include "device/cpu/load_loops.hpp"
 #include "plan/plan.hpp"
 #include "skeletons/skeleton.hpp"
+#include "support/files.hpp"
 #include "support/passes.hpp"
 #include "support/setting.hpp"
 
@@ -118,6 +119,7 @@ TEST_F(Batched, KernelsOfAllSkeletonsFitOneUnitAndAreEachCached) {
   add(fv::reduce_by_key(keys, x).second);
   add(fv::reduce_segments(x, keys, 0.0F, std::plus<>{}));
   add(fv::group_by(keys).sum(x));
+  add(fv::index_of(keys, keys));
   EXPECT_THAT(skeletons, UnorderedElementsAre("map", "reduce", "scan", "columns", "lines", "tiles", "merge",
                                               "keyed reduce", "segmented reduce"));
   std::ranges::sort(sources, {}, &Source::text);
@@ -128,6 +130,34 @@ TEST_F(Batched, KernelsOfAllSkeletonsFitOneUnitAndAreEachCached) {
   for (const Source& source : sources) fv::device::cpu::load_loops(std::array{&source});
   EXPECT_EQ(fv::stats().compiles - before.compiles, sources.size());
   EXPECT_EQ(fv::stats().disk_hits - before.disk_hits, sources.size());
+}
+
+TEST_F(Batched, OnlyTheIntegerKernelsOfALongPlanAreHurriedAndGiveTheSame) {
+  const auto script = folder.path() / "compiler", commands = folder.path() / "commands";
+  ASSERT_TRUE(fv::support::write_new_file(
+      script, "#!/bin/sh\necho \"$@\" >> " + commands.string() + "\nexec g++ \"$@\"\n"));
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  const fv::test::Setting compiler("FUSEVEC_CXX", script);
+  const fv::Scope scope({.device = fv::Device::cpu()});
+  const auto hurries = [&]<class T>(T, int kernels) {
+    std::vector<fv::Expr<T>> scans;
+    scans.reserve(kernels);
+    for (int k = 0; k < kernels; ++k)
+      scans.push_back(fv::inclusive_scan(fv::cast<T>(fv::iota(1000 + k) % 7 * 3 - 9)));
+    const auto results = fv::evaluate(scans);
+    std::vector<T> expected(1000);
+    T total = 0;
+    for (int i = 0; i < 1000; ++i) expected[i] = total += static_cast<T>(i % 7 * 3 - 9);
+    EXPECT_EQ(results.front().to_host(), expected);
+    const std::string given = fv::support::read_file(commands).value_or("");
+    EXPECT_THAT(given, testing::HasSubstr("-O3"));
+    std::filesystem::remove(commands);
+    return given.find("-O1") != std::string::npos;
+  };
+  const int many = fv::kernel::tuning_cpu.kernels_to_hurry;
+  EXPECT_FALSE(hurries(0, many - 1));
+  EXPECT_TRUE(hurries(0, many));
+  EXPECT_FALSE(hurries(0.0F, many));
 }
 
 TEST_F(Batched, ThreadsWithOverlappingPlansCompileEachKernelOnce) {

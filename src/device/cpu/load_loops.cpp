@@ -30,7 +30,8 @@ jit::HostOptions options_for(const Source& source) {
          "-fno-schedule-insns2", "-fno-gcse", "-fno-gcse-after-reload", "-fno-predictive-commoning"});
     // One of these fuses multiplies with adds.
     if (!source.fast_math) add({"-fno-expensive-optimizations"});
-  } else if (source.is_hurried) {
+  }
+  if (source.is_hurried) {
     // The passes of -O3 that kernels gain most from, without those of -O1 that they do not miss.
     add({"-O1", "-ftree-vectorize", "-funswitch-loops", "-fpeel-loops", "-ftree-pre", "-ftree-vrp",
          "-fpeephole2", "-fexpensive-optimizations", "-freorder-blocks-algorithm=stc", "-falign-loops",
