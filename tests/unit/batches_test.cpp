@@ -122,8 +122,8 @@ TEST_F(Batched, KernelsOfAllSkeletonsFitOneUnitAndAreEachCached) {
   add(fv::index_of(keys, keys));
   EXPECT_THAT(skeletons, UnorderedElementsAre("map", "reduce", "scan", "columns", "lines", "tiles", "merge",
                                               "keyed reduce", "segmented reduce"));
-  std::ranges::sort(sources, {}, &Source::text);
-  sources.erase(std::ranges::unique(sources, {}, &Source::text).begin(), sources.end());
+  std::set<std::string> seen;
+  std::erase_if(sources, [&](const Source& source) { return !seen.insert(source.text).second; });
 
   const fv::Stats before = fv::stats();
   EXPECT_EQ(fv::device::cpu::load_loops(addresses(sources)).size(), sources.size());
