@@ -39,10 +39,14 @@ std::vector<Batch> batches_of(std::span<const Source* const> sources, int thread
     for (const std::size_t k : batch) sum += cost_of(*sources[k]);
     return sum;
   };
+  std::vector<std::optional<Family>> families;
+  families.reserve(sources.size());
+  for (const Source* source : sources) families.push_back(family_of(*source));
   Batch all(sources.size());
   std::iota(all.begin(), all.end(), 0);
-  std::ranges::stable_sort(all, std::greater{}, [&](std::size_t k) {
-    return std::pair(family_of(*sources[k]), cost_of(*sources[k]));
+  std::ranges::stable_sort(all, [&](std::size_t a, std::size_t b) {
+    return families[a] != families[b] ? families[a] > families[b]
+                                      : cost_of(*sources[a]) > cost_of(*sources[b]);
   });
 
   // The list is cut into a share for each thread, and again wherever the family changes.
@@ -50,9 +54,8 @@ std::vector<Batch> batches_of(std::span<const Source* const> sources, int thread
   std::vector<Batch> batches;
   std::size_t cost_before = 0, last_thread = 0;
   for (const std::size_t k : all) {
-    const std::optional<Family> family = family_of(*sources[k]);
     const std::size_t thread = (cost_before + cost_of(*sources[k]) / 2) / share;
-    const bool joins = !batches.empty() && family && family == family_of(*sources[batches.back().front()]) &&
+    const bool joins = !batches.empty() && families[k] && families[k] == families[batches.back().front()] &&
                        thread == last_thread && batches.back().size() < largest_batch;
     if (!joins) batches.emplace_back();
     batches.back().push_back(k);

@@ -152,7 +152,7 @@ TEST_F(Batched, OnlyTheIntegerKernelsOfALongPlanAreHurriedAndGiveTheSame) {
     const std::string given = fv::support::read_file(commands).value_or("");
     EXPECT_THAT(given, testing::HasSubstr("-O3"));
     std::filesystem::remove(commands);
-    return given.find("-O1") != std::string::npos;
+    return given.find(" -O1 ") != std::string::npos;
   };
   const int many = fv::kernel::tuning_cpu.kernels_to_hurry;
   EXPECT_FALSE(hurries(0, many - 1));

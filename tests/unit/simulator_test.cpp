@@ -14,6 +14,7 @@
 #include "device/simulator/driver.hpp"
 #include "device/simulator/executor.hpp"
 #include "fusevec/errors.hpp"
+#include "support/setting.hpp"
 
 namespace fusevec::device::simulator {
 namespace {
@@ -155,22 +156,19 @@ TEST_F(Simulator, PoisonsMemoryThatIsNewOrHandedOutAgain) {
 
 TEST_F(Simulator, TheSeedDecidesTheOrder) {
   const auto order = [&](const char* seed) {
-    setenv("FUSEVEC_SIMULATOR_SEED", seed, 1);
+    const test::Setting setting("FUSEVEC_SIMULATOR_SEED", seed);
     void* stream = driver->create_stream();
     int* data = allocate(101);
     data[0] = 0;
     launch(load("data[1 + atomicAdd(data, 1)] = blockIdx.x;"), shape(100, 1), {data, 0}, stream);
     return std::vector(data + 1, data + 101);
   };
-  const char* set = std::getenv("FUSEVEC_SIMULATOR_SEED");
-  const std::string original = set != nullptr ? set : "";
   const auto first = order("1");
   EXPECT_EQ(std::set(first.begin(), first.end()).size(), 100);
   EXPECT_FALSE(std::is_sorted(first.begin(), first.end()));
   EXPECT_EQ(order("1"), first);
   EXPECT_NE(order("2"), first);
   EXPECT_THAT([&] { order("x"); }, ThrowsMessage<ValueError>(HasSubstr("FUSEVEC_SIMULATOR_SEED")));
-  setenv("FUSEVEC_SIMULATOR_SEED", original.c_str(), 1);
 }
 
 TEST_F(Simulator, ABlockMayWaitForEarlierTicketsButNotForEarlierBlocks) {
