@@ -32,6 +32,16 @@ constexpr Index sample_size = 64;
 constexpr int most_plain_passes = 2;  // vqsort is slower on keys that repeat so much
 // A whole line ahead would have each stream hold two lines of the cache all the time.
 constexpr int writes_ahead = 4;
+constexpr int reads_ahead = 512;
+constexpr int line_bytes = 64;
+
+/// The elements may lie past the end.
+template <class T>
+void prefetch(const T* elements, Index first, Index count = 1) {
+  const auto address = reinterpret_cast<std::uintptr_t>(elements) + first * sizeof(T);
+  for (std::size_t byte = 0; byte < count * sizeof(T); byte += line_bytes)
+    __builtin_prefetch(reinterpret_cast<const void*>(address + byte));
+}
 
 struct Digit {
   int shift = 0, bits = digit_bits;
@@ -134,55 +144,56 @@ class Sorter {
     return varying_bits(keys, count, keys[0], (count / sample_size) | 1);
   }
 
-  // Also returns the varying bits, which are nearly free here.
-  static Bits count_digits(const Bits* keys, Index count, Bits first, Digit digit, Index* counts) {
-    // The digits are found in vectors.
-    std::array<std::uint16_t, 256> digits;
-    Bits bits = 0;
-    for (Index begin = 0; begin < count; begin += std::ssize(digits)) {
-      const Index some = std::min(std::ssize(digits), count - begin);
-      for (Index i = 0; i < some; ++i) {
-        bits |= Order::rank(keys[begin + i]) ^ Order::rank(first);
-        digits[i] = static_cast<std::uint16_t>(Order::digit(keys[begin + i], digit));
+  /// Calls `visit(i, digit)` for each key in turn, and gives the bits in which they differ from `first`.
+  template <class Visit>
+  static Bits for_each_digit(Columns from, Index count, Digit digit, Bits first, Visit visit) {
+    Bits varying = 0;
+    const auto digit_at = [&](Index i) {
+      varying |= Order::rank(from.keys[i]) ^ Order::rank(first);
+      return static_cast<std::uint16_t>(Order::digit(from.keys[i], digit));
+    };
+    // A block's digits are found in vectors.
+    constexpr Index block = 64, run = 16;
+    std::array<std::uint16_t, block> digits;
+    Index begin = 0;
+    for (; begin + block <= count; begin += block) {
+      for (Index k = 0; k < block; ++k) digits[k] = digit_at(begin + k);
+      for (Index start = 0; start < block; start += run) {
+        prefetch(from.keys, begin + start + reads_ahead, run);
+        if constexpr (pairs) {
+          if (from.values != nullptr) prefetch(from.values, begin + start + reads_ahead, run);
+        }
+#pragma GCC unroll 16
+        for (Index k = start; k < start + run; ++k) visit(begin + k, digits[k]);
       }
-#pragma GCC unroll 4
-      for (Index i = 0; i < some; ++i) ++counts[digits[i]];
     }
-    return bits;
+    for (; begin < count; ++begin) visit(begin, digit_at(begin));
+    return varying;
+  }
+
+  static Bits count_digits(Bits* keys, Index count, Bits first, Digit digit, Index* counts) {
+    return for_each_digit({keys, nullptr}, count, digit, first, [=](Index, int own) { ++counts[own]; });
   }
 
   // The hardware cannot prefetch for this many streams of writes.
   template <bool Prefetch, class T>
   static void put(T* place, T value) {
     *place = value;
-    const auto ahead = reinterpret_cast<std::uintptr_t>(place) + writes_ahead * sizeof value;
-    if constexpr (Prefetch) __builtin_prefetch(reinterpret_cast<const void*>(ahead), 1);
-  }
-
-  // All places come first, so that no count waits for a write.
-  template <bool Prefetch, bool Keys, Index Count>
-  static void move_group(Columns from, Columns to, Index first, Digit digit, Index* next) {
-    std::array<Bits, Count> keys;
-    std::array<Index, Count> places;
-    std::copy_n(from.keys + first, Count, keys.begin());
-    for (Index k = 0; k < Count; ++k) places[k] = next[Order::digit(keys[k], digit)]++;
-    for (Index k = 0; k < Count; ++k) {
-      if constexpr (Keys) put<Prefetch>(to.keys + places[k], keys[k]);
-      if constexpr (pairs) put<Prefetch>(to.values + places[k], from.value(first + k));
-    }
+    if constexpr (Prefetch) prefetch(place, writes_ahead);
   }
 
   template <bool Prefetch, bool Keys = true>
   static void distribute(Columns from, Columns to, Index count, Digit digit, Index* next) {
-    constexpr Index group = 4;
-    Index i = 0;
-    for (; i + group <= count; i += group) move_group<Prefetch, Keys, group>(from, to, i, digit, next);
-    for (; i < count; ++i) move_group<Prefetch, Keys, 1>(from, to, i, digit, next);
+    for_each_digit(from, count, digit, 0, [=](Index i, int own) {
+      const Index place = next[own]++;
+      if constexpr (Keys) put<Prefetch>(to.keys + place, from.keys[i]);
+      if constexpr (pairs) put<Prefetch>(to.values + place, from.value(i));
+    });
   }
 
   /// Where the keys go by their highest varying digit.
   struct Split {
-    Split(const Bits* keys, Index count) {
+    Split(Bits* keys, Index count) {
       // A sample nearly always finds the digit; counting tells whether it has.
       Bits varying = sampled_bits(keys, count);
       do {
