@@ -147,20 +147,12 @@ std::string compile_for_cuda(std::string_view text, const CudaOptions& options, 
   const std::vector<std::string> flags = flags_for(options, ptx);
   const support::Digest key =
       support::digest({library().identity, fmt::format("{}", fmt::join(flags, " ")), text});
-  const auto compile = [&] { return run_nvrtc(std::string(text), flags, ptx, name); };
-  if (!options.check_only) {
-    if (std::optional<std::string> found = find_compiled(key, name)) return std::move(*found);
-    const auto start = std::chrono::steady_clock::now();
-    std::string bytes = compile();
-    keep_compiled(key, name, bytes, start);
-    return bytes;
-  }
-
   // A check loads nothing, so it stays out of the statistics.
   const DiskCache cache = DiskCache::from_environment();
-  if (std::optional<std::string> found = cache.find(key)) return std::move(*found);
-  std::string bytes = compile();
-  cache.store(key, bytes);
+  if (auto found = options.check_only ? cache.find(key) : find_compiled(key, name)) return std::move(*found);
+  const auto start = std::chrono::steady_clock::now();
+  std::string bytes = run_nvrtc(std::string(text), flags, ptx, name);
+  options.check_only ? cache.store(key, bytes) : keep_compiled(key, name, bytes, start);
   return bytes;
 }
 

@@ -13,6 +13,7 @@
 namespace fusevec::device::cpu {
 namespace {
 
+/// What this reads of a source, `batches_of` must keep the same within a batch.
 jit::HostOptions options_for(const Source& source) {
   jit::HostOptions options{.fast_math = source.fast_math,
                            .links_libraries = source.calls_libraries,

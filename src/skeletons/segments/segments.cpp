@@ -41,19 +41,21 @@ Geometry segments_on_gpu(const Kernel& kernel, const Demand& demand) {
   return shape;
 }
 
-// Each chunk starts with two searches of the offsets.
-Geometry segments_on_cpu(const Demand& demand) {
-  return {.packs = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk};
+// Each chunk starts with two searches of the offsets. Only the items are asked for ahead, so they have all
+// the room.
+Geometry segments_on_cpu(const Kernel& kernel, const Demand& demand) {
+  Geometry geometry{.packs = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk};
+  geometry.preload_distance =
+      fitting(tuning_cpu.preloaded_bytes, bytes_loaded_for(kernel, kernel.early_results()),
+              2 * tuning_cpu.farthest_preload);
+  return geometry;
 }
 
 void fit_segments(Kernel& kernel) {
   kernel.bindings.add({Binding::Source::Splits, Type::I32});
   const Demand demand(kernel);
-  adopt(kernel, kernel.target.is_cpu() ? segments_on_cpu(demand) : segments_on_gpu(kernel, demand), demand);
-  // Only the items are asked for ahead, so they have all the room.
-  if (int& distance = kernel.geometry.preload_distance; distance != 0)
-    distance = fitting(tuning_cpu.preloaded_bytes, bytes_loaded_for(kernel, kernel.early_results()),
-                       2 * tuning_cpu.farthest_preload);
+  adopt(kernel, kernel.target.is_cpu() ? segments_on_cpu(kernel, demand) : segments_on_gpu(kernel, demand),
+        demand);
 }
 
 Grid segments_grid(const Kernel& kernel, const Sizes& sizes) {
