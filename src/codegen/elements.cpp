@@ -51,9 +51,17 @@ void write_effects(Writer& writer) {
                  k, value_of(k)));
       continue;
     }
+    if (scatter.inserts() && kernel[scatter.same_key].code == Code::Constant) {
+      members += format(" alignas(64) i32 mask{0}[lanes], index{0}[lanes]; FilledCells filled{0};", k);
+      apply.line(format(
+          "effects.filled{0}.for_others(effects.mask{0}, effects.index{0}, count, [&](int i) FV_LAMBDA "
+          "{{ insert{0}(effects.index{0}[i], {1}); }});",
+          k, value_of(k)));
+      continue;
+    }
     members += format(" alignas(64) i32 mask{0}[lanes]; i64 index{0}[lanes];", k);
-    // An atomic operation would wait for each cell in turn. A table that compares no keys is small.
-    if (scatter.inserts() && kernel[scatter.same_key].code != Code::Constant)
+    // An atomic operation would wait for each cell in turn.
+    if (scatter.inserts())
       apply.line(format("for (int i = 0; i < count; ++i) prefetch_element({}, effects.index{}[i]);",
                         scatter.binding, k));
     const std::string index = format("effects.index{}[i]", k);
@@ -63,7 +71,7 @@ void write_effects(Writer& writer) {
                       put(kernel, feeds[k], "true", index, value_of, "i")));
   }
   writer.line(format("struct Effects {{{} }};", members));
-  writer.function("void apply(const Effects& effects, i64 first, int count)", apply);
+  writer.function("void apply(Effects& effects, i64 first, int count)", apply);
 }
 
 }  // namespace

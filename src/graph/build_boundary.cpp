@@ -6,6 +6,7 @@
 #include "graph/draft.hpp"
 #include "graph/length.hpp"
 #include "graph/trace.hpp"
+#include "support/internal_error.hpp"
 
 namespace fusevec::graph {
 namespace {
@@ -131,6 +132,8 @@ Ref make_scatter(Ref base, Ref index, Ref value, Ref mask, ScatterOp op, std::ui
 Ref make_insert(const Trace& trace, const Length& cells, Ref index, Ref value, Ref mask, Ref own, Ref other,
                 Ref same_key) {
   constexpr std::string_view name = "insert";
+  support::require(node(same_key).header.kind != Kind::Literal || cells.bound < Index{1} << 31,
+                   "a table of {} cells compares no keys", cells.bound);
   Draft fresh = draft_array(Kind::Scatter, type_of(value), cells);
   fresh->operands = {make_broadcast(zero_literal(type_of(value)), cells, name),
                      std::move(index),

@@ -84,7 +84,8 @@ inline constexpr int column_piece = 128;
 /// repeated indices can tear an element of 16 bytes.
 ///
 /// Insert fills a hash table of U32s or U64s, in which zero is an empty cell. A value goes to the first cell
-/// from its index on that is empty or has the same key, and the smallest value stays.
+/// from its index on that is empty or has the same key, and the smallest value stays. A table that
+/// compares no keys has fewer than 2^31 cells, and its values rise with their positions.
 enum class ScatterOp : std::uint8_t { Assign, Add, Minimum, Maximum, And, Or, Xor, Insert };
 
 }  // namespace fusevec::graph

@@ -32,6 +32,8 @@ constexpr std::string_view packs =
 #include "embedded/skeletons/shared/cpu_scatter.cuh.inc"
 , cpu_tally =
 #include "embedded/skeletons/shared/cpu_tally.cuh.inc"
+, cpu_filled_cells =
+#include "embedded/skeletons/shared/cpu_filled_cells.cuh.inc"
 , cpu_search =
 #include "embedded/skeletons/shared/cpu_search.cuh.inc"
 , insert =
@@ -116,6 +118,7 @@ std::vector<std::string_view> library_of(const Kernel& kernel) {
   add(kernel.takes_turns(), cpu_tally);
   add(!kernel.searches.empty(), cpu_search);
   add(kernel.inserts(), insert);
+  add(on_cpu && kernel.inserts(), cpu_filled_cells);
   return parts;
 }
 

@@ -65,6 +65,19 @@ TEST(Groups, AreNumberedByFirstAppearanceHoweverTheKeysLie) {
   }
 }
 
+TEST(Groups, OfBytesFindTheFirstRowOfKeysThatComeLate) {
+  const Index n = on_simulator() ? 3'001 : 300'001;
+  const auto mask = random_mask(n, 0.5, 2);
+  for (const Index count : {1, 7, 8, 9, 40}) {
+    // Each stretch of rows brings one more key, and the last is zero.
+    std::vector<std::uint8_t> keys(n);
+    for (Index row = 0; row < n; ++row) keys[row] = count - 1 - row * 7919 % (row * count / n + 1);
+    const HostGroups host(keys, mask);
+    const auto groups = fv::group_by(upload(keys), upload(mask));
+    expect(is(groups.keys(), host.of(keys, front)), is(groups.ids(), host.ids));
+  }
+}
+
 TEST(Groups, GiveEveryAggregate) {
   constexpr Index n = 2'003;
   const auto small = whole_numbers<std::int8_t>(n, -3, 3, 1);
