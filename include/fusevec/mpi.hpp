@@ -134,22 +134,26 @@ class Team {
   // These three give this rank's piece lazily, so that it fuses with its readers.
   template <class T, class Op = std::plus<>>
   Expr<T> inclusive_scan(Expr<T> x, Op op = {}) const {
-    if constexpr (detail::adds_in_float<T, Op>)
+    if constexpr (detail::adds_in_float<T, Op>) {
       return fusevec::cast<T>(inclusive_scan(fusevec::cast<float>(x)));
-    return detail::scan(
-        *channel_, x, op, [&] { return detail::total_of(x, op); },
-        [&] { return fusevec::inclusive_scan(x, op); },
-        [&](const Val<T>& carry) { return fusevec::inclusive_scan(x, op, carry); });
+    } else {
+      return detail::scan(
+          *channel_, x, op, [&] { return detail::total_of(x, op); },
+          [&] { return fusevec::inclusive_scan(x, op); },
+          [&](const Val<T>& carry) { return fusevec::inclusive_scan(x, op, carry); });
+    }
   }
   template <class T, class Init = T, class Op = std::plus<>>
   Expr<T> exclusive_scan(Expr<T> x, Init init = {}, Op op = {}) const {
-    if constexpr (detail::adds_in_float<T, Op>)
+    if constexpr (detail::adds_in_float<T, Op>) {
       return fusevec::cast<T>(
           exclusive_scan(fusevec::cast<float>(x), together([&] { return detail::float_init<T>(init); })));
-    return detail::scan(
-        *channel_, x, op, [&] { return detail::total_of(*channel_, x, init, op); },
-        [&] { return fusevec::exclusive_scan(x, init, op); },
-        [&](const Val<T>& carry) { return fusevec::exclusive_scan(x, carry, op); });
+    } else {
+      return detail::scan(
+          *channel_, x, op, [&] { return detail::total_of(*channel_, x, init, op); },
+          [&] { return fusevec::exclusive_scan(x, init, op); },
+          [&](const Val<T>& carry) { return fusevec::exclusive_scan(x, carry, op); });
+    }
   }
   /// Row i of the whole is row `i - by`, or `fill`. Only the rows that change their rank are sent.
   template <class T, class Fill = T>

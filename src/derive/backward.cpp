@@ -65,9 +65,7 @@ Ref added(const Ref& a, const Ref& b) {
     const operands::Scatter<Ref> named{{node(b).operands, 0}};
     return make_scatter(a, named.index, named.value, named.mask, ScatterOp::Add);
   }
-  if (!is_complex(type_of(a))) return a + b;
-  const auto part = [&](Op op) { return operation(op, a) + operation(op, b); };
-  return operation(Op::MakeComplex, part(Op::Real), part(Op::Imag));
+  return by_parts([](const Ref& x, const Ref& y) { return x + y; }, a, b);
 }
 
 Cotangent merged(const Cotangent& a, const Cotangent& b) {

@@ -14,9 +14,8 @@ constexpr std::string_view name = "grad";
 Ref distance_behind(const Ref& index) {
   const Node& own = node(index);
   if (own.header.kind == Kind::Position) return integer_literal(0);
-  const bool subtracts =
-      own.header.kind == Kind::Operation && static_cast<Op>(own.header.detail) == Op::Subtract;
-  return subtracts && node(own.operands[0]).header.kind == Kind::Position && !is_array(own.operands[1])
+  return is_operation(index, Op::Subtract) && node(own.operands[0]).header.kind == Kind::Position &&
+                 !is_array(own.operands[1])
              ? own.operands[1]
              : Ref{};
 }

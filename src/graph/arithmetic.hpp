@@ -39,6 +39,14 @@ inline Ref choose(Ref condition, Ref a, Ref b) {
 }
 Fields choose(const Ref& condition, Fields a, const Fields& b);
 
+/// `f` of real operands, or of each part of complex ones.
+template <class Function, class... Refs>
+Ref by_parts(Function f, const Ref& first, const Refs&... others) {
+  if (!is_complex(type_of(first))) return f(first, others...);
+  const auto of = [&](Op part) { return f(operation(part, first), operation(part, others)...); };
+  return operation(Op::MakeComplex, of(Op::Real), of(Op::Imag));
+}
+
 /// 0 <= a < end and 0 <= a <= end, each in one comparison. Both are I64, and `end` is not negative.
 Ref in_range(Ref a, Ref end);
 Ref in_closed_range(Ref a, Ref end);

@@ -100,6 +100,9 @@ inline Ref share(const Node* node) {
 }
 inline Type type_of(const Ref& ref) { return node(ref).header.type; }
 inline bool is_array(const Ref& ref) { return node(ref).header.array; }
+inline bool is_operation(const Ref& ref, Op op) {
+  return node(ref).header.kind == Kind::Operation && static_cast<Op>(node(ref).header.detail) == op;
+}
 
 /// An array's length, exact if the host has seen it since the array was made.
 Length length_of(const Ref& array);

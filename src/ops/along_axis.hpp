@@ -7,7 +7,7 @@ namespace fusevec::ops {
 /// A result whose elements come from those of a source along one axis, and may be more or fewer there.
 class AlongAxis {
  public:
-  /// The host knows the source's extent along `axis`. The result's may depend on data only for axis 0.
+  /// The host knows the source's extent along `axis` and the result's, unless that is axis 0.
   AlongAxis(const Form& source, int axis, const Length& extent, std::string_view name);
 
   const Form& result() const { return result_; }

@@ -162,13 +162,29 @@ Complex hyperbolic_tangent(const Complex& z) {
           operation(Op::Sin, z.im) * cosine / divisor * decay};
 }
 
+Complex either(const Ref& first, const Complex& a, const Complex& b) {
+  return {choose(first, a.re, b.re), choose(first, a.im, b.im)};
+}
+
+/// For its derivatives, which `general` lacks at zero, as it goes through a logarithm.
+Complex power_formula(const Complex& z, const Complex& w, const Complex& general) {
+  const Ref zero = real_like(0, z.re);
+  const Ref is_flat = below(real_like(1, w.re), w.re) | (is_zero(w.re) & is_zero(w.im));
+  Complex at_zero = either(is_flat, {zero, zero}, general), whole = z;
+  for (int n = 1; n <= 4; ++n, whole = multiply(whole, z))
+    at_zero = either(equals(w.re, real_like(n, w.re)) & is_zero(w.im), whole, at_zero);
+  return either(is_zero(z.re) & is_zero(z.im), at_zero, general);
+}
+
 Complex power(const Complex& z, const Complex& w) {
   const Complex general = exponential(multiply(w, logarithm(z)));
   const Ref gives_one = is_zero(w.re) & is_zero(w.im);
   const Ref gives_zero = is_zero(z.re) & is_zero(z.im) & below(real_like(0, w.re), w.re);
-  const Ref special = gives_one | gives_zero;
-  return {differentiated_as(choose(special, convert(gives_one, type_of(z.re)), general.re), general.re),
-          differentiated_as(choose(special, real_like(0, z.re), general.im), general.im)};
+  const Complex value =
+      either(gives_one | gives_zero, {convert(gives_one, type_of(z.re)), real_like(0, z.re)}, general);
+  if (!is_taped(general.re)) return value;
+  const Complex formula = power_formula(z, w, general);
+  return {differentiated_as(value.re, formula.re), differentiated_as(value.im, formula.im)};
 }
 
 [[noreturn]] void refuse(Op op) {

@@ -89,11 +89,7 @@ Ref as_choice(Ref chosen) {
 
 Cotangent pulled(const Cotangent& cotangent, const Linear& pull, Reach reach) {
   const Ref& g = cotangent.value;
-  Cotangent result{is_complex(type_of(g)) ? operation(Op::MakeComplex, pull(operation(Op::Real, g)),
-                                                      pull(operation(Op::Imag, g)))
-                                          : pull(g),
-                   {},
-                   cotangent.by_choice};
+  Cotangent result{by_parts(pull, g), {}, cotangent.by_choice};
   if (!cotangent.live && reach == Reach::All) return result;
   // An element is live if its weight in the live results is not zero. Few gradients ever compute this.
   Ref weights = cotangent.weights ? cotangent.weights

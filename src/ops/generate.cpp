@@ -22,10 +22,8 @@ Ref iota(Ref n) { return make_position(checked_length(n, "iota")); }
 
 Ref sequence(Ref n, Ref start, Ref step) {
   const Type type = type_of(start);
-  if (is_complex(type)) {
-    const auto line = [&](Op part) { return sequence(n, operation(part, start), operation(part, step)); };
-    return operation(Op::MakeComplex, line(Op::Real), line(Op::Imag));
-  }
+  if (is_complex(type))
+    return by_parts([&](const Ref& a, const Ref& b) { return sequence(n, a, b); }, start, step);
   // A 16-bit float cannot count far, so it is rounded once, at the end.
   start = widen(std::move(start));
   step = widen(std::move(step));
@@ -39,10 +37,8 @@ Ref sequence(Ref n, Ref start, Ref step) {
 
 Ref linspace(Ref first, Ref last, Ref n) {
   const Type type = type_of(first);
-  if (is_complex(type)) {
-    const auto line = [&](Op part) { return linspace(operation(part, first), operation(part, last), n); };
-    return operation(Op::MakeComplex, line(Op::Real), line(Op::Imag));
-  }
+  if (is_complex(type))
+    return by_parts([&](const Ref& a, const Ref& b) { return linspace(a, b, n); }, first, last);
   const Length length = checked_length(n, "linspace");
   const Ref position = make_position(length);
   const Ref steps = larger(length_value(length) - integer_literal(1), integer_literal(1));
@@ -51,7 +47,8 @@ Ref linspace(Ref first, Ref last, Ref n) {
   const Ref scale = line_scale(operation(Op::IsInf, to - from), from);
   const Ref step = (to / scale - from / scale) / convert(steps, Type::F64);
   const Ref value = (convert(position, Type::F64) * step + from / scale) * scale;
-  return choose(equals(position, steps), last, cast(value, type));
+  return choose(equals(position, steps), last,
+                choose(equals(position, integer_literal(0)), first, cast(value, type)));
 }
 
 Fields tabulate(Ref n, Callable f) {

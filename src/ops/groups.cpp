@@ -60,12 +60,6 @@ struct Passes {
   Writes first, again;
 };
 
-template <class Function>
-Ref by_parts(const Ref& x, Function f) {
-  if (!is_complex(type_of(x))) return f(x);
-  return operation(Op::MakeComplex, f(operation(Op::Real, x)), f(operation(Op::Imag, x)));
-}
-
 /// As F64s. A second sum of the high halves says how often that of 64-bit integers has wrapped.
 Ref integer_sums(const Writes& writes, const Ref& x) {
   const Ref wide = convert(x, type_of(x) == Type::U64 || type_of(x) == Type::U32 ? Type::U64 : Type::I64);
@@ -130,9 +124,10 @@ Ref group_sums(const SharedGroups& groups, Ref x) {
   Fields all{std::move(x)};
   const Passes passes(*groups, all);
   if (is_integer(type_of(all.front()))) return passes.first.into_zeros(all.front(), ScatterOp::Add);
-  return by_parts(all.front(), [&](const Ref& part) {
+  const auto sums = [&](const Ref& part) {
     return convert(repeatable_sums(passes.first, passes.again, part), type_of(part));
-  });
+  };
+  return by_parts(sums, all.front());
 }
 
 Ref group_means(const SharedGroups& groups, Ref x, Type result) {
@@ -143,9 +138,10 @@ Ref group_means(const SharedGroups& groups, Ref x, Type result) {
   if (!has_derivative(type) && counter_type(passes.first.length) == Type::I32)
     return integer_sums(passes.first, all.front()) / counts;
   const Type real = is_complex(result) ? part_type(result) : result;
-  return by_parts(all.front(), [&](const Ref& part) {
+  const auto means = [&](const Ref& part) {
     return convert(repeatable_means(passes.first, passes.again, part, counts), real);
-  });
+  };
+  return by_parts(means, all.front());
 }
 
 Ref group_extreme_positions(const SharedGroups& groups, Op op, Fields x) {

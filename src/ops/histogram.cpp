@@ -29,6 +29,7 @@ struct Bins {
   /// A range wider than the largest number is worked at half scale.
   double scale() const { return std::isinf(high - low) ? 0.5 : 1; }
   double span() const { return high * scale() - low * scale(); }
+  double step() const { return span() / static_cast<double>(count.bound); }
   double per_unit() const { return static_cast<double>(count.bound) / span(); }
   Ref last() const { return integer_argument(count.bound - 1, counter_type(count)); }
   Ref containing(const Ref& scaled) const {
@@ -39,16 +40,35 @@ struct Bins {
 
 Ref double_argument(double value) { return real_argument(value, Type::F64); }
 
-/// `x` is F32 or F64, and within the range. A guess is at most one bin out, and the edges settle it.
+Ref times(const Ref& value, double factor) { return factor == 1 ? value : value * real_like(factor, value); }
+
+Ref lower_edge(const Ref& bin, const Bins& bins, Type type) {
+  const Ref low = double_argument(bins.low * bins.scale()), step = double_argument(bins.step());
+  return convert(times(convert(bin, Type::F64) * step + low, 1 / bins.scale()), type);
+}
+
+/// Whether rounding may move an edge by more than half a bin.
+bool edges_may_coincide(const Bins& bins, Type type) {
+  const double reach = std::max(std::abs(bins.low), std::abs(bins.high)) * bins.scale();
+  return bins.step() < (type == Type::F32 ? FLT_EPSILON * std::max<double>(reach, FLT_MIN)
+                                          : 4 * DBL_EPSILON * std::max(reach, DBL_MIN));
+}
+
+/// `x` is a single F32 or F64.
+Ref bin_by_bisection(const Ref& x, const Bins& bins) {
+  const Fields init{zero_literal(counter_type(bins.count)), bins.last()};
+  const Trace trace;
+  const Fields state = trace.parameters(init);
+  const Ref &first = state[0], &last = state[1], middle = last - shifted_right(last - first, 1);
+  const Fields next = choose(at_most(lower_edge(middle, bins, type_of(x)), x), Fields{middle, last},
+                             Fields{first, middle - integer_literal(1, type_of(middle))});
+  return make_loop(trace, init, state, below(first, last), next, name).front();
+}
+
+/// `x` is F32 or F64, and within the range. Where no edges coincide, a guess is at most one bin out.
 Ref exact_bin(const Ref& x, const Bins& bins) {
-  const auto times = [](const Ref& value, double factor) {
-    return factor == 1 ? value : value * real_like(factor, value);
-  };
+  const auto edge = [&](const Ref& bin) { return lower_edge(bin, bins, type_of(x)); };
   const Ref low = double_argument(bins.low * bins.scale());
-  const Ref step = double_argument(bins.span() / static_cast<double>(bins.count.bound));
-  const auto edge = [&](const Ref& bin) {
-    return convert(times(convert(bin, Type::F64) * step + low, 1 / bins.scale()), type_of(x));
-  };
   const Ref guess =
       bins.containing((times(convert(x, Type::F64), bins.scale()) - low) * double_argument(bins.per_unit()));
   const Ref zero = zero_literal(type_of(guess));
@@ -88,6 +108,10 @@ Binned rounded_bins(Ref x, const Bins& bins) {
   const double largest = single ? FLT_MAX : DBL_MAX;
   const Ref counted = at_most(real_argument(std::max(bins.low, -largest), type_of(x)), x) &
                       at_most(x, real_argument(std::min(bins.high, largest), type_of(x)));
+  if (edges_may_coincide(bins, type_of(x))) {
+    const auto bisect = [&](const Fields& element) { return Fields{bin_by_bisection(element[0], bins)}; };
+    return {at_each({x}, bisect, name).front(), counted};
+  }
   const auto locate = [&](const Fields& element) { return Fields{float_bin(element[0], element[1], bins)}; };
   return {single ? at_each({x, counted}, locate, name).front() : exact_bin(x, bins), counted};
 }

@@ -79,42 +79,49 @@ KeyTable::KeyTable(Fields keys, const Ref& mask, Size size, std::string_view nam
   most_keys_ = std::min(rows.bound, values);
 
   const Ref row_bits = bits_for_rows(rows);
-  Type type = counter_type(rows) == Type::I32 ? Type::U32 : Type::U64;
   Length cells{.bound = values + 1};
   if (all_integers && (bits <= 8 || (bits <= 16 && rows.bound >= values / cells_by_value_per_key))) {
     by_value_ = bool_literal(true);
   } else {
     const bool estimates = size == Size::ByKeys && rows.bound > few_rows;
-    Ref expected = length_value(rows);
-    if (estimates)
-      expected = smaller(expected, estimate_keys(hash_of(PackedKeys(keys_for(Pass::Measure)).words(), seed_),
-                                                 wanted, rows, name));
-    const Ref room = cells_for(expected, cells_by_value_per_key) + integer_literal(spare_cells);
-    Ref homes = cells_for(expected, homes_per_key) + integer_literal(1);
-    Index most_per_key = homes_per_key;
-    // The hash of one word is one to one. With so many homes, a home gives the bits of it that a tag lacks.
+    // The hash of one word is one to one. With enough homes, a home gives the bits of it that a tag lacks.
     home_tells_key_ = bits <= 64 && !estimates && rows.bound < rows_of_short_table;
-    if (home_tells_key_) {
-      if (bits > 32) type = Type::U64;
-      homes = larger(homes, operation(Op::ShiftLeft, integer_literal(2), row_bits));
-      most_per_key = cells_by_value_per_key;
-    }
-    if (all_integers && keys_.size() <= most_fields_by_value) {
-      const Ref combinations = measure_ranges(wanted);
-      by_value_ = at_most(combinations, convert(room, Type::F64));
-      homes = choose(by_value_, convert(combinations, Type::I64), homes);
-      most_per_key = cells_by_value_per_key;
-    }
-    homes_ = convert(homes, Type::U64);
-    const Index most_homes =
-        host_integer(cells_for(integer_literal(rows.bound), most_per_key)).value_or(max_length);
-    cells = {.bound = std::min(most_homes + 2 * spare_cells, max_length)};
-    if (estimates || rows.device)
-      cells = bounded_length(homes + integer_literal(spare_cells),
-                             std::max(cells.bound, estimates ? loose_bound + 1 : 0), true);
+    cells = choose_homes(wanted, row_bits, estimates, all_integers && keys_.size() <= most_fields_by_value);
   }
+  const bool narrow = counter_type(rows) == Type::I32 && !(home_tells_key_ && bits > 32);
+  row_bits_ = convert(row_bits, narrow ? Type::U32 : Type::U64);
+  insert_rows(cells, wanted);
+}
 
-  row_bits_ = convert(row_bits, type);
+/// Gives the length of the table.
+Length KeyTable::choose_homes(const Ref& mask, const Ref& row_bits, bool estimates, bool may_go_by_value) {
+  const Length rows = length_of(keys_.front());
+  Ref expected = length_value(rows);
+  if (estimates) {
+    const Ref hash = hash_of(PackedKeys(keys_for(Pass::Measure)).words(), seed_);
+    expected = smaller(expected, estimate_keys(hash, mask, rows, name_));
+  }
+  Ref homes = cells_for(expected, homes_per_key) + integer_literal(1);
+  if (home_tells_key_) homes = larger(homes, operation(Op::ShiftLeft, integer_literal(2), row_bits));
+  if (may_go_by_value) {
+    const Ref room = cells_for(expected, cells_by_value_per_key) + integer_literal(spare_cells);
+    const Ref combinations = measure_ranges(mask);
+    by_value_ = at_most(combinations, convert(room, Type::F64));
+    homes = choose(by_value_, convert(combinations, Type::I64), homes);
+  }
+  homes_ = convert(homes, Type::U64);
+
+  const Index per_key = home_tells_key_ || may_go_by_value ? cells_by_value_per_key : homes_per_key;
+  const Index most_homes = host_integer(cells_for(integer_literal(rows.bound), per_key)).value_or(max_length);
+  const Index bound = std::min(most_homes + 2 * spare_cells, max_length);
+  if (!estimates && !rows.device) return {.bound = bound};
+  return bounded_length(homes + integer_literal(spare_cells),
+                        std::max(bound, estimates ? loose_bound + 1 : 0), true);
+}
+
+void KeyTable::insert_rows(const Length& cells, const Ref& mask) {
+  const Length rows = length_of(keys_.front());
+  const Type type = type_of(row_bits_);
   row_mask_ = operation(Op::ShiftLeft, make_literal(type, 1), row_bits_) - make_literal(type, 1);
   const Home home = home_of(keys_for(Pass::Insert));
   const Ref contents = home.tag | (convert(make_position(rows), type) + make_literal(type, 1));
@@ -122,7 +129,7 @@ KeyTable::KeyTable(Fields keys, const Ref& mask, Size size, std::string_view nam
   const Ref own = trace.parameter(type), other = trace.parameter(type);
   const auto own_key = [&](const Ref& when) { return read(keys_, row_in(own), when, AtMostOnce); };
   const Ref same = negation(has_other_key(other, holds_hashed_key(other), own & tag_mask(), own_key));
-  cells_ = make_insert(trace, cells, home.cell, contents, wanted, own, other, same);
+  cells_ = make_insert(trace, cells, home.cell, contents, mask, own, other, same);
 }
 
 /// Gives how many keys the ranges have room for, as an F64.

@@ -45,6 +45,8 @@ class KeyTable {
     Ref cell, contents;
   };
 
+  Length choose_homes(const Ref& mask, const Ref& row_bits, bool estimates, bool may_go_by_value);
+  void insert_rows(const Length& cells, const Ref& mask);
   Ref measure_ranges(const Ref& mask);
   Home home_of(const Fields& key) const;
   Ref tag_mask() const;

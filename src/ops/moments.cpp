@@ -124,20 +124,32 @@ Ref line_variance(const Reducer& reducer, const Ref& x) {
   const int bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(reducer.count().bound)));
   const Ref scale = real_argument(std::ldexp(1, -(bits + 1) / 2), type),
             n = convert(reducer.count_value(), type);
-  const Ref deviation = (cast(x, type) - reducer.spread(line_mean(reducer, x))) * scale;
-  // The deviations add up to what the mean lost in rounding.
+  // What a huge mean loses in rounding would overflow as a square, so such a line is scaled down further.
+  const bool single = type == Type::F32;
+  const auto is_huge = [&](const Ref& mean) {
+    return below(real_literal(single ? 0x1p64 : 0x1p512, type), operation(Op::Abs, mean));
+  };
+  const auto if_huge = [&](const Ref& mean, double factor) {
+    return choose(is_huge(mean), real_literal(factor, type), real_literal(1, type));
+  };
+  const double room = single ? 0x1p48 : 0x1p480;
+  const Ref mean = line_mean(reducer, x), spread = reducer.spread(mean);
+  const Ref deviation = (cast(x, type) - spread) * (scale * if_huge(spread, 1 / room));
+  // The deviations add up to that loss. In a huge line, what then remains of the sums' own rounding is no
+  // variance.
   const Fields sums = sums_of(reducer, deviation, deviation * deviation);
-  const Ref squares = choose(operation(Op::IsInf, sums[1]), sums[1],
-                             larger(sums[1] - sums[0] * (sums[0] / n), zero_literal(type)));
-  return squares / (n * scale * scale);
+  const Ref squares = sums[1] - sums[0] * (sums[0] / n), zero = zero_literal(type);
+  const Ref noise = choose(is_huge(mean), sums[1] * real_literal(single ? 0x1p-16 : 0x1p-44, type), zero);
+  const Ref kept =
+      choose(operation(Op::IsInf, sums[1]), sums[1], choose(at_most(squares, noise), zero, squares));
+  return kept / (n * scale * scale) * if_huge(mean, room) * if_huge(mean, room);
 }
 
 }  // namespace
 
 Ref mean(Ref x) {
   const Type element = type_of(x);
-  if (is_complex(element))
-    return operation(Op::MakeComplex, mean(operation(Op::Real, x)), mean(operation(Op::Imag, x)));
+  if (is_complex(element)) return by_parts([](const Ref& part) { return mean(part); }, x);
   const Type type = result_type(element);
   const Ref n = convert(length(x), type);
   x = cast(std::move(x), type);
@@ -155,8 +167,7 @@ Ref mean(Ref x) {
 }
 
 Ref mean(Ref x, Over over) {
-  if (is_complex(type_of(x)))
-    return operation(Op::MakeComplex, mean(operation(Op::Real, x), over), mean(operation(Op::Imag, x), over));
+  if (is_complex(type_of(x))) return by_parts([&](const Ref& part) { return mean(part, over); }, x);
   Fields own{std::move(x)};
   const Reducer reducer(own, over, "mean");
   return reducer.finish(line_mean(reducer, own.front()));

@@ -13,10 +13,6 @@ constexpr int lowest_plain = -2;
 constexpr int highest_plain = 4;
 constexpr int highest_compensated = 15;
 
-bool is_operation(const Ref& x, Op op) {
-  return node(x).header.kind == Kind::Operation && static_cast<Op>(node(x).header.detail) == op;
-}
-
 /// The exponent as a host I32, if it is whole and within the ranges above.
 Ref small_exponent(Ref exponent) {
   if (is_operation(exponent, Op::MakeComplex)) {
@@ -40,10 +36,7 @@ Ref reaches(const Ref& n, int least) { return at_most(integer_literal(least, Typ
 /// its elements, and a Select would drop the faults of the base.
 Ref blend(const Ref& first, const Ref& a, const Ref& b) {
   const Type type = type_of(a);
-  if (is_complex(type)) {
-    const auto part = [&](Op op) { return blend(first, operation(op, a), operation(op, b)); };
-    return operation(Op::MakeComplex, part(Op::Real), part(Op::Imag));
-  }
+  if (is_complex(type)) return by_parts([&](const Ref& x, const Ref& y) { return blend(first, x, y); }, a, b);
   const Type word = type == Type::F32 ? Type::U32 : Type::U64;
   const Ref other = detail::bit_cast(b, word);
   return detail::bit_cast(other ^ ((detail::bit_cast(a, word) ^ other) & -convert(first, word)), type);

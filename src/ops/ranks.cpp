@@ -20,10 +20,6 @@ Ref first_of(Ref x, const Length& length) {
   return make_view(std::move(x), integer_literal(0), integer_literal(1), length);
 }
 
-Fields guarded_read(const Fields& x, const Ref& index, const Length& length) {
-  return read(x, index, in_range(index, length_value(length)), AtMostOnce);
-}
-
 /// The first element in order of each of `blocks` blocks of `size`. A built-in order has one key, or words.
 Fields firsts_of_blocks(const Fields& x, const Order& order, const Length& blocks, Index size,
                         std::string_view name) {

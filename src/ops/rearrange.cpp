@@ -81,7 +81,7 @@ Fields slice(Fields x, Ref begin, Ref end, Index step) {
 Fields head(Fields x, Index count) {
   if (count < 0) throw ShapeError(fmt::format("head: the count {} is negative; pass zero or more", count));
   const Form form = conform_shaped(x, "head");
-  if (form.rank() == 1 && !form.length.device)
+  if (form.rank() <= 1 && !form.length.device)
     return slice(std::move(x), integer_literal(0), integer_argument(std::min(count, form.length.bound)), 1);
   const Form result = with_rows(at_most_of(form.rows(), count), form.extents, "head");
   const auto cut = [&](Ref field) {

@@ -180,9 +180,9 @@ Fields take(Fields x, Ref indices, const Axis& axis) {
   }
   Fields own{std::move(indices)};
   const Form places = along == 0 && form.inner(0) != 0 ? form_of(own.front()) : settle(own);
-  Extents extents = form.extents;
-  extents.insert(extents.erase(extents.begin() + along), places.extents.begin(), places.extents.end());
   const AlongAxis walk(form, along, places.length, "take");
+  Extents extents = walk.result().extents;
+  extents.insert(extents.erase(extents.begin() + along), places.extents.begin(), places.extents.end());
   return with_shape(read_checked(std::move(x), walk, walk.spread(own.front()), form.extents[along]), extents);
 }
 

@@ -28,8 +28,8 @@ void require_rank_1(Fields& record, std::string_view name) {
 
 void refuse_rank(const Ref& x, std::string_view name) {
   throw ShapeError(
-      fmt::format("{}: it takes arrays of rank 1, not the shape {}; flatten that, or use a function that "
-                  "takes an fv::axis",
+      fmt::format("{}: it takes arrays of rank 1, not the shape {}; flatten that, select "
+                  "as x(i, fv::ellipsis), or use a function that takes an fv::axis",
                   name, text_of(form_of(x))));
 }
 
@@ -146,9 +146,8 @@ Ref is_last(const Length& length) {
 Ref index_fits(const Ref& index, const Length& length) {
   if (!length.device && lies_below(index, length.bound)) return bool_literal(true);
   // A narrow index is tested at its own width, which takes one instruction instead of three.
-  const Node& wide = node(index);
-  if (wide.header.kind == Kind::Operation && static_cast<Op>(wide.header.detail) == Op::Cast) {
-    const Ref& narrow = wide.operands.front();
+  if (is_operation(index, Op::Cast)) {
+    const Ref& narrow = node(index).operands.front();
     if (is_integer(type_of(narrow)) && size_of(type_of(narrow)) <= 4 && type_of(narrow) != Type::U32) {
       const Ref end = smaller(length_value(length), integer_literal(Index{1} << 31));
       return below(convert(narrow, Type::U32), convert(end, Type::U32));

@@ -38,12 +38,12 @@ std::optional<Length> common_length(const Fields& fields, std::string_view name)
 Fields broadcast(Fields fields, const Length& length, std::string_view name);
 /// Makes arrays of one length out of the user's `record`, whatever its shape, and gives that length.
 Length conform_flat(Fields& record, std::string_view name);
-[[noreturn]] void refuse_rank(const Ref& x, std::string_view name);
 /// The same for an operation that refuses a rank above 1.
 Length conform(Fields& record, std::string_view name);
 /// The same for two records that are walked together.
 Length conform(Fields& first, Fields& second, std::string_view name);
 Length conform(Fields& record, Ref& other, std::string_view name);
+[[noreturn]] void refuse_rank(const Ref& x, std::string_view name);
 
 /// `f`, from Fields to Fields, in the form of a user's callable. It must outlive that.
 template <class Function>
@@ -60,6 +60,11 @@ Fields call_at_each(Callable f, const Fields& left, const Fields& right, std::st
 
 /// Unchecked: see Kind::Read.
 Fields read(Fields x, const Ref& index, const Ref& when, std::uint8_t flags = 0);
+/// Zero where the index lies outside `length`.
+inline Fields guarded_read(Fields x, const Ref& index, const Length& length,
+                           std::uint8_t flags = AtMostOnce) {
+  return read(std::move(x), index, in_range(index, length_value(length)), flags);
+}
 Fields neighbours(Fields x, bool forward);
 /// The narrower of U32 and U64 that holds every position, and the length too.
 inline Type row_type(const Length& length) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fusevec/detail/axes.hpp"
+#include "graph/form.hpp"
 #include "ops/derivatives.hpp"
 #include "ops/writes.hpp"
 
@@ -32,6 +33,17 @@ Writes elect_winners(const Writes& writes) {
   return writes.only_where(equals(writes.spread(winners), candidate));
 }
 
+void require_vector(const Fields& base, std::string_view name) {
+  if (!node(base.front()).shape || node(base.front()).shape->rank() <= 1) return;
+  throw ShapeError(
+      fmt::format("{}: one position needs rank 1, not the shape {}; use write(fv::at(i, j), values)", name,
+                  text_of(form_of(base.front()))));
+}
+
+std::string_view remedy_at(Index position, std::string_view past_the_end) {
+  return position < 0 ? "to count from the end, use write(fv::at(...), values)" : past_the_end;
+}
+
 }  // namespace
 
 Fields scatter(Fields base, Ref indices, Fields values, Ref mask) {
@@ -52,13 +64,14 @@ Fields scatter_reduce(Fields base, Ref indices, Fields values, Callable op, Ref 
 }
 
 Fields overwrite(Fields base, Index offset, Fields values) {
+  require_vector(base, "write");
   const Length target = conform(base, "write");
   const Length length = conform(values, "write");
   if (offset < 0 || offset > target.bound - (length.device ? 0 : length.bound)) {
-    throw ShapeError(fmt::format(
-        "write: {}{} elements from offset {} do not fit in a vector of length {}{}; "
-        "slice them, or use concat to grow it",
-        length.device ? "up to " : "", length.bound, offset, target.device ? "at most " : "", target.bound));
+    throw ShapeError(
+        fmt::format("write: {}{} elements from offset {} do not fit in a vector of length {}{}; {}",
+                    length.device ? "up to " : "", length.bound, offset, target.device ? "at most " : "",
+                    target.bound, remedy_at(offset, "slice them, or use concat to grow it")));
   }
   const Ref begin = integer_argument(offset);
   const Ref end = begin + length_value(length);
@@ -69,11 +82,12 @@ Fields overwrite(Fields base, Index offset, Fields values) {
 }
 
 Fields overwrite_one(Fields base, Index position, Fields value) {
+  require_vector(base, "set");
   const Length target = conform(base, "set");
   if (position < 0 || position >= target.bound) {
-    throw IndexError(
-        fmt::format("set: index {} is out of range for a vector of length {}{}; use concat to grow it",
-                    position, target.device ? "at most " : "", target.bound));
+    throw IndexError(fmt::format("set: index {} is out of range for a vector of length {}{}; {}", position,
+                                 target.device ? "at most " : "", target.bound,
+                                 remedy_at(position, "use concat to grow it")));
   }
   return checked_writes(target, integer_argument(position), value, {}, "set")
       .assigned(std::move(base), value);

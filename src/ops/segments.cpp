@@ -110,10 +110,9 @@ std::pair<Fields, Fields> sort_segments(Fields x, Segments segments, Ordering or
     positions = argsort(joined({labels}, keys_in(*by_fields, keys)), {});
   } else {
     const Ref by_key = argsort(keys, order);
-    positions = sort_by_key(read({labels}, by_key, in_range(by_key, length_value(length))), {by_key}, {})
-                    .second.front();
+    positions = sort_by_key(guarded_read({labels}, by_key, length, 0), {by_key}, {}).second.front();
   }
-  return {read(std::move(x), positions, in_range(positions, length_value(length))), {positions}};
+  return {guarded_read(std::move(x), positions, length, 0), {positions}};
 }
 
 Fields reduce_segments(Fields x, Segments segments, Fields init, Callable op) {

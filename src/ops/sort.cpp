@@ -30,7 +30,7 @@ std::pair<Fields, Fields> merge_sort(const Fields& keys, const Fields& values, c
   if (rides) return {part(sorted, 0, keys.size()), part(sorted, keys.size(), values.size())};
   // An inconsistent comparator need not leave a permutation.
   const Ref source = convert(sorted.back(), Type::I64);
-  return {part(sorted, 0, keys.size()), read(values, source, in_range(source, length_value(length)))};
+  return {part(sorted, 0, keys.size()), guarded_read(values, source, length, 0)};
 }
 
 /// For `grad`, a sort or a merge orders positions and then gathers, since a gather has a derivative.

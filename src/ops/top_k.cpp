@@ -68,7 +68,7 @@ std::pair<Fields, Fields> top_k(Fields x, Index k, Ordering order) {
   const Length length = conform(x, name);
   const Ref positions = first_positions(x, k, order, name);
   // An inconsistent comparator may give any position.
-  return {read(std::move(x), positions, in_range(positions, length_value(length)), AtMostOnce), {positions}};
+  return {guarded_read(std::move(x), positions, length), {positions}};
 }
 
 std::pair<Fields, Fields> top_k(Fields x, Index k, Ordering order, const Axis& axis) {

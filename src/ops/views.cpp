@@ -1,4 +1,4 @@
-// Shapes, and views that keep every element.
+// What asks about shapes or makes them, and views that keep every element.
 
 #include <fmt/format.h>
 

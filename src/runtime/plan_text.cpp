@@ -76,7 +76,8 @@ std::string reason_text(const Step& step) {
   switch (step.ends) {
     case EndReason::Total: return format("{} is only known once the kernel has ended", awaited);
     case EndReason::Moved:
-      return format("it moves elements, so {} must be complete before it is read", awaited);
+      return format("{}, so {} must be complete before it is read",
+                    step.is<plan::Matmul>() ? "it is a library's call" : "it moves elements", awaited);
     case EndReason::OtherPositions: return format("{} is read at other positions", awaited);
     case EndReason::NeededWhole:
       return format("a sort, a merge, a search or a matrix product needs all of {}", awaited);

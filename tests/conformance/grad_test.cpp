@@ -133,6 +133,17 @@ TEST(Grad, PowersAtZero) {
             {1, -5}));
 }
 
+TEST(Grad, ComplexPowersAtZero) {
+  const Doubles exponents{0, 1, 2, 2.5, 5, 2};
+  const auto power = [&](auto v) {
+    return fv::real(
+        fv::pow(fv::make<std::complex<double>>(v, 0.0), fv::cast<std::complex<double>>(exponents)));
+  };
+  const Doubles x{0, 0, 0, 0, 0, 3};
+  expect(near(slopes(power, x), {0, 1, 0, 0, 0, 6}, 1e-14),
+         near(slopes([&](auto v) { return slopes(power, v); }, x), {0, 0, 2, 0, 0, 2}, 1e-14));
+}
+
 TEST(Grad, ComplexFunctionsOnTheRealAxis) {
   const auto of = [](auto f) {
     return fv::grad([&](auto y) { return fv::imag(f(std::complex(4.0, 0.0) + std::complex(0.0, 1.0) * y)); },

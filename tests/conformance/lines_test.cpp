@@ -254,4 +254,14 @@ TEST(AxisPitfalls, MomentsNeitherCancelNorOverflow) {
          is(fv::variance(fv::Vector<Index>({INT64_MAX, INT64_MAX - 2}, {2, 1}), axis(0)), {1}));
 }
 
+TEST(AxisPitfalls, HugeMeansLeaveTheVarianceAlone) {
+  for (const Index n : {7, 100, 40'001}) {
+    expect(is(fv::variance(fv::full({2, n}, 1.1e27F), axis(1)), {0, 0}),
+           is(fv::variance(fv::full({2, n}, -3.3e38F), axis(1)), {0, 0}),
+           is(fv::variance(fv::full({n, 2}, 1.1e30F), axis(0)), {0, 0}),
+           is(fv::variance(fv::full({2, n}, 1.1e200), axis(1)), {0, 0}));
+  }
+  expect(is(fv::variance(fv::Vector<float>({0x1p80F, 0x1p80F + 0x1p57F}, {1, 2}), axis(1)), {0x1p112F}));
+}
+
 }  // namespace

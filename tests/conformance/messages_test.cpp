@@ -31,6 +31,16 @@ TEST(Messages, AnOperationOfSeveralStepsNamesItself) {
   EXPECT_ERROR(fv::ShapeError, fv::nextafter(a, b), "nextafter: ", "3 and 4");
 }
 
+TEST(Messages, TheRemedyFitsTheMistake) {
+  fv::Vector<int> v{1, 2}, m({1, 2}, {1, 2});
+  EXPECT_ERROR(fv::ShapeError, m.set(1, 9), "(1, 2)", "fv::at(i, j)");
+  EXPECT_ERROR(fv::ShapeError, m.write(1, {9}), "(1, 2)", "fv::at(i, j)");
+  EXPECT_ERROR(fv::ShapeError, m[0], "x(i, fv::ellipsis)");
+  EXPECT_ERROR(fv::IndexError, v.set(-1, 9), "count from the end");
+  EXPECT_ERROR(fv::ShapeError, v.write(-1, {9}), "count from the end");
+  EXPECT_ERROR(fv::ValueError, fv::iota(std::size_t{0} - 1), "does not fit an Index");
+}
+
 TEST(Messages, AMismatchInCudaTextSaysSo) {
   const fv::Function<int(int, int)> add({"a", "b"}, "return a + b;");
   EXPECT_ERROR(fv::ShapeError, add(fv::zeros<int>(3), fv::zeros<int>(4)), "a call of CUDA text: ", "3 and 4");

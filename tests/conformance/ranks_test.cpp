@@ -168,6 +168,7 @@ TEST(Head, TakesAtMostThatMany) {
   expect(is(fv::head(x, 2), {5, 6}), is(fv::head(x, 9), x.to_host()),
          is(fv::head(fv::filter(x, x > 8), 3), {9, 10}), is(fv::head(fv::filter(x, x > 5), 2), {6, 7}),
          is(fv::head(m, 2), {5, 6, 7, 8}));
+  expect(is(fv::head(fv::sum(x, fv::axis(0)), 1), {45}), is(fv::head(fv::sum(x, fv::axis(0)), 0), {}));
   EXPECT_EQ(fv::head(m, 2).shape(), (fv::Shape{2, 2}));
   EXPECT_EQ(fv::explain(fv::head(fv::filter(x, x > 5), 2)).host_waits(), 0U);
   EXPECT_ERROR(fv::ShapeError, fv::head(x, -2), "head", "-2");

@@ -28,6 +28,7 @@ TEST(Generate, LinspaceHitsBothEndsAndNeverFalls) {
   }
   expect(is(fv::linspace(0.1f, 0.7f, 1), {0.1f}));
   expect(is(fv::linspace(0.1f, 0.7f, 0), {}));
+  expect(is(fv::linspace(1.0f, infinity32, 3), {1.0f, infinity32, infinity32}));
 }
 
 TEST(Generate, ANegativeCountIsRefused) {

@@ -170,6 +170,28 @@ TEST(Histogram, ValuesAtAndBesideEveryEdge) {
   }
 }
 
+template <class T>
+void check_bins_narrower_than_a_rounding(T low, T high, Index bins) {
+  const double step = (static_cast<double>(high) - low) / static_cast<double>(bins);
+  const auto edges =
+      table(bins, [&](Index i) { return static_cast<T>(low + static_cast<double>(i) * step); });
+  std::vector<T> host;
+  std::vector<Index> expected(bins);
+  for (T x = low; x <= high; x = std::nextafter(x, 2 * high)) {
+    host.push_back(x);
+    ++expected[std::ranges::upper_bound(edges, x) - edges.begin() - 1];
+  }
+  expect(is(fv::histogram(upload(host), bins, low, high), expected));
+}
+
+TEST(Histogram, EdgesThatRoundToOneNumber) {
+  for (const Index bins : {1, 10, 80, 164, 330, 1'000}) {
+    check_bins_narrower_than_a_rounding(1000.0F, 1000.01F, bins);
+    check_bins_narrower_than_a_rounding(1e16, 1e16 + 400, bins);
+    check_bins_narrower_than_a_rounding(0.0F, 1e-43F, bins);
+  }
+}
+
 TEST(Histogram, EveryElementInOneBin) {
   const Index n = large_length();
   std::vector<Index> expected(256);

@@ -214,6 +214,7 @@ TEST(RowsThatDependOnData, StayOnTheDeviceUntilTheyMove) {
          is(fv::sum(kept, axis(0)), {15, 18, 21}), is(kept(-1, 0), 9));
   EXPECT_EQ(stored.shape(), (Shape{3, 3}));
   EXPECT_EQ(kept(every, range(0, 0)).shape(), (Shape{3, 0}));
+  EXPECT_EQ(fv::take(kept, fv::Vector<int>{}, axis(1)).shape(), (Shape{3, 0}));
 
   const auto one = fv::filter(x, x(every, 0) == 3, axis(0));
   EXPECT_THROW((one + x).to_host(), fv::ShapeError);

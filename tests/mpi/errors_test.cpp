@@ -54,6 +54,14 @@ TEST_F(Errors, AFaultInACall) {
             [](const auto& call) { EXPECT_ERROR(fv::IndexError, call(), "index 77", "length 4"); });
 }
 
+TEST_F(Errors, WorkThatThrowsLeavesNoFaultBehind) {
+  const auto work = [&] {
+    fv::evaluate(faulty_on_last());
+    throw fv::ValueError("the work's own");
+  };
+  EXPECT_ERROR(fv::ValueError, team.together(work), "the work's own");
+}
+
 TEST_F(Errors, AFaultLeftByEarlierWork) {
   const Vector<Index> sound{3, 1, 2, 0};
   const auto check = [&](const auto& call) {

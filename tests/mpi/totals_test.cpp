@@ -91,6 +91,8 @@ TEST_F(Totals, KeepLargeMeansAndHugeElements) {
   EXPECT_NEAR(team.variance(mine(steps + (Index{1} << 62))).get(), variance, 1e-12);
   EXPECT_NEAR(team.variance(mine(fv::cast<float>(steps) + 1e7F)).get(), variance, 1e-5);
   EXPECT_NEAR(team.mean(mine(fv::full(1000, 1e308))).get(), 1e308, 1e295);
+  const auto far_apart = fv::concat(Vector<float>{3e20F, -3e20F}, fv::zeros<float>(998));
+  expect_same(team.variance(mine(far_apart)), fv::variance(far_apart), 1e-5);
   const Vector turning =
       fv::evaluate(fv::make<std::complex<double>>(fv::cast<double>(steps), 1.0 * fv::iota(1000)));
   expect_same(team.mean(mine(turning)), fv::mean(turning), 1e-12);

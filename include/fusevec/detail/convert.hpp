@@ -50,9 +50,12 @@ constexpr Misfit misfit(Fit fit) {
 
 template <class N>
 [[noreturn, gnu::cold]] void throw_unfit(N number, std::int64_t lowest, std::uint64_t highest) {
-  throw ValueError("the host number " + std::to_string(number) +
-                   " does not fit the other operand's type, which holds " + std::to_string(lowest) + " to " +
-                   std::to_string(highest) + ": widen that operand with fv::cast");
+  const bool is_index = lowest == std::numeric_limits<std::int64_t>::min();
+  throw ValueError(
+      "the host number " + std::to_string(number) + " does not fit " +
+      (is_index ? "an Index" : "the other operand's type") + ", which holds " + std::to_string(lowest) +
+      " to " + std::to_string(highest) +
+      (is_index ? ": has an unsigned difference wrapped?" : ": widen that operand with fv::cast"));
 }
 
 /// A host number as a T. An integer must keep its value, or for a floating T stay finite.

@@ -138,12 +138,15 @@ class Channel {
     if (working_) throw ValueError("Team: a collective call is inside together or a callable; move it out");
     std::exception_ptr thrown;
     working_ = true;
-    try {
-      work();
-      fusevec::synchronize();
-    } catch (...) {
-      thrown = std::current_exception();
-    }
+    const auto guard = [&](auto&& step) {
+      try {
+        step();
+      } catch (...) {
+        if (!thrown) thrown = std::current_exception();
+      }
+    };
+    guard(work);
+    guard(fusevec::synchronize);
     working_ = false;
     return thrown;
   }

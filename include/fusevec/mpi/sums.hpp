@@ -116,6 +116,7 @@ struct Moments {
   T pivot;
   Mean<T> half_offset;
   Variance<T> variance;
+  double unit = 1;  ///< Of the elements in that. A piece's variance may overflow where the whole's fits.
 
   static Moments of(const Expr<T>& x) {
     const Expr<T> padded = fusevec::concat(x, T{});
@@ -124,7 +125,8 @@ struct Moments {
         fusevec::zip(fusevec::length(x), pivot, fusevec::mean(detail::half_difference(x, pivot)),
                      fusevec::variance(x))
             .get();
-    return {count, first, offset, variance};
+    if (!std::isinf(variance)) return {count, first, offset, variance};
+    return {count, first, offset, fusevec::variance(fusevec::cast<Mean<T>>(x) * 0x1p-32).get(), 0x1p32};
   }
 
   Wide<T> half_mean_from(T origin) const {
@@ -145,7 +147,7 @@ Scalar<Variance<T>> variance(Channel& channel, const Expr<T>& x) {
   double total = parts.empty() ? std::numeric_limits<double>::quiet_NaN() : 0;
   for (const Moments<T>& part : parts) {
     const double apart = std::abs(part.half_mean_from(parts.front().pivot) - half_mean);
-    total += share(part) * part.variance + 4 * share(part) * apart * apart;
+    total += share(part) * part.variance * part.unit * part.unit + 4 * share(part) * apart * apart;
   }
   return Scalar<Variance<T>>(static_cast<Variance<T>>(total), x.device());
 }
