@@ -21,6 +21,38 @@ bool holds_faults(const Kernel& kernel) {
 /// Whether a scatter's mask and index wait in `Effects` as one narrow number, the place of a private bin.
 bool goes_by_slots(const Scatter& scatter) { return scatter.combines() && scatter.always_private; }
 
+/// Gives the members that tell where scatter `k` goes, and has `apply` do its work.
+std::string apply_scatter(Body& apply, const Kernel& kernel, const std::vector<std::size_t>& fed) {
+  const std::size_t k = fed.front();
+  const Scatter& scatter = kernel.main.scatters[k];
+  const auto value_of = [&](std::size_t each) {
+    const ValueId value = kernel.main.scatters[each].value;
+    return kernel[value].code == Code::Constant ? apply.name(value) : format("effects.value{}[i]", each);
+  };
+  if (goes_by_slots(scatter)) {
+    apply.line(
+        format("for_each_marked<true>(effects.slot{0}, count, [&](int i) FV_LAMBDA {{ "
+               "scatter{0}.put_in(effects.slot{0}[i], {1}); }});",
+               k, value_of(k)));
+    return format(" alignas(64) i32 slot{}[lanes];", k);
+  }
+  const std::string visit = format("[&](int i) FV_LAMBDA {{ {} }}",
+                                   put(kernel, fed, "true", format("effects.index{}[i]", k), value_of, "i"));
+  if (scatter.by_value) {
+    apply.line(
+        format("effects.filled{0}.for_others(effects.mask{0}, effects.index{0}, count, {1});", k, visit));
+    return format(" alignas(64) i32 mask{0}[lanes], index{0}[lanes]; FilledCells filled{0};", k);
+  }
+  // An atomic operation would wait for each cell in turn.
+  if (scatter.inserts())
+    apply.line(format("for (int i = 0; i < count; ++i) prefetch_element({}, effects.index{}[i]);",
+                      scatter.binding, k));
+  // Long statements are not worth unrolling.
+  apply.line(format("for_each_marked<{}>(effects.mask{}, count, {});",
+                    !scatter.inserts() && !scatter.takes_turns, k, visit));
+  return format(" alignas(64) i32 mask{0}[lanes]; i64 index{0}[lanes];", k);
+}
+
 void write_effects(Writer& writer) {
   const Kernel& kernel = writer.kernel();
   write_draws(writer);
@@ -34,41 +66,11 @@ void write_effects(Writer& writer) {
     members += format(" alignas(64) u64 code{0}[lanes]; i64 number{0}[lanes];", k);
     apply.line(format("report_all(faults, effects.code{0}, effects.number{0}, first, count);", k));
   }
-  const auto value_of = [&](std::size_t k) {
-    const ValueId value = kernel.main.scatters[k].value;
-    return kernel[value].code == Code::Constant ? apply.name(value) : format("effects.value{}[i]", k);
-  };
   const auto feeds = feeds_of(kernel);
   for (std::size_t k = 0; kernel.geometry.defers_effects && k < kernel.main.scatters.size(); ++k) {
     const Scatter& scatter = kernel.main.scatters[k];
     members += format(" alignas(64) {} value{}[lanes];", memory_type(writer.type(scatter.value)), k);
-    if (feeds[k].empty()) continue;
-    if (goes_by_slots(scatter)) {
-      members += format(" alignas(64) i32 slot{}[lanes];", k);
-      apply.line(
-          format("for_each_marked<true>(effects.slot{0}, count, [&](int i) FV_LAMBDA {{ "
-                 "scatter{0}.put_in(effects.slot{0}[i], {1}); }});",
-                 k, value_of(k)));
-      continue;
-    }
-    if (scatter.inserts() && kernel[scatter.same_key].code == Code::Constant) {
-      members += format(" alignas(64) i32 mask{0}[lanes], index{0}[lanes]; FilledCells filled{0};", k);
-      apply.line(format(
-          "effects.filled{0}.for_others(effects.mask{0}, effects.index{0}, count, [&](int i) FV_LAMBDA "
-          "{{ insert{0}(effects.index{0}[i], {1}); }});",
-          k, value_of(k)));
-      continue;
-    }
-    members += format(" alignas(64) i32 mask{0}[lanes]; i64 index{0}[lanes];", k);
-    // An atomic operation would wait for each cell in turn.
-    if (scatter.inserts())
-      apply.line(format("for (int i = 0; i < count; ++i) prefetch_element({}, effects.index{}[i]);",
-                        scatter.binding, k));
-    const std::string index = format("effects.index{}[i]", k);
-    // Long statements are not worth unrolling.
-    apply.line(format("for_each_marked<{}>(effects.mask{}, count, [&](int i) FV_LAMBDA {{ {} }});",
-                      !scatter.inserts() && !scatter.takes_turns, k,
-                      put(kernel, feeds[k], "true", index, value_of, "i")));
+    if (!feeds[k].empty()) members += apply_scatter(apply, kernel, feeds[k]);
   }
   writer.line(format("struct Effects {{{} }};", members));
   writer.function("void apply(Effects& effects, i64 first, int count)", apply);

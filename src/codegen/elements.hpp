@@ -7,7 +7,8 @@
 namespace fusevec::codegen {
 
 std::string pack_of(Type type);
-/// The struct `type` of a pack's inputs to `values`, and the `function` that loads it.
+/// The struct `type` of a pack's inputs to `values`, and the `function` that loads it. On the CPU, also the
+/// one that asks memory for it: `preload` for `load`, and `preload_late` for `load_late`.
 void write_loads(Writer& writer, const std::vector<ValueId>& values, const char* type, const char* function);
 /// `Outputs` and `store`.
 void write_stores(Writer& writer);

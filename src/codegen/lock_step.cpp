@@ -43,10 +43,6 @@ bool LockStepBody::state_varies(const Instruction& loop, std::size_t field) cons
   return varying_state_.contains({loop.number, field});
 }
 
-std::string LockStepBody::state_name(const Instruction& loop, std::size_t field) const {
-  return format("s{}_{}", loop.number, field);
-}
-
 LockStepBody::Stretch& LockStepBody::current() { return stretches_.back(); }
 
 void LockStepBody::line(const std::string& statement) { current().each.push_back(statement); }

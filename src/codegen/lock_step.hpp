@@ -28,7 +28,6 @@ class LockStepBody final : public Body {
   };
 
   void write_loop(const Instruction& loop) override;
-  std::string state_name(const Instruction& loop, std::size_t field) const;
   bool state_varies(const Instruction& loop, std::size_t field) const;
   std::string expression(const Instruction& instruction) const override;
   Stretch& current();

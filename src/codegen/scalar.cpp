@@ -61,6 +61,9 @@ std::string from_memory(Type type, const std::string& stored) {
   return type == Type::Bool ? "(" + stored + ") != 0" : stored;
 }
 std::string function_name(std::size_t number) { return format("fusevec_function_{}", number); }
+std::string state_name(const Instruction& loop, std::size_t field) {
+  return format("{}_{}", loop.own_loop(), field);
+}
 
 bool stays_in_arguments(const Kernel& kernel, BindingId binding) {
   return kernel.bindings.size() > most_held_bindings &&
@@ -90,7 +93,7 @@ std::string Body::name(ValueId value) const {
   if (own.code == Code::Constant) return constant(own.type, own.number);
   if (own.code == Code::Argument)
     return format("{}p{}", stays_in_arguments(kernel_, own.binding()) ? "arguments." : "", own.number);
-  if (own.code == Code::LoopState) return format("s{}_{}", own.number, own.shift);
+  if (own.code == Code::LoopState) return state_name(own, own.shift);
   return format("{}", value);
 }
 
@@ -143,7 +146,7 @@ void Body::compute_in(LoopId loop, const std::vector<ValueId>& results) {
 void Body::declare_state(const Instruction& loop) {
   const auto init = LoopOperands(loop).init;
   for (std::size_t k = 0; k < init.size(); ++k)
-    line(format("{} {}_{} = {};", value_type(kernel_[init[k]].type), loop.own_loop(), k, name(init[k])));
+    line(format("{} {} = {};", value_type(kernel_[init[k]].type), state_name(loop, k), name(init[k])));
 }
 
 void Body::start_loop(const Instruction& loop, const std::vector<ValueId>& results) {
@@ -166,7 +169,7 @@ void Body::write_loop(const Instruction& loop) {
   compute_in(number, {next.begin(), next.end()});
   // One field's next value may be another's current one.
   for (std::size_t k = 0; k < count; ++k) line(format("const auto next{} = {};", k, name(next[k])));
-  for (std::size_t k = 0; k < count; ++k) line(format("{}_{} = next{};", number, k, k));
+  for (std::size_t k = 0; k < count; ++k) line(format("{} = next{};", state_name(loop, k), k));
   --indent_;
   line("}");
 }
@@ -208,7 +211,7 @@ std::string Body::expression(const Instruction& own) const {
                     operand(1));
     case Code::Result: {
       const Instruction& whole = kernel_[own.operands[0]];
-      if (whole.code == Code::Loop) return format("s{}_{}", whole.number, own.number);
+      if (whole.code == Code::Loop) return state_name(whole, own.number);
       return own.number == 0
                  ? operand(0)
                  : format("fault{}.{}", own.operands[0].number(), own.number == 1 ? "code" : "value");

@@ -21,6 +21,7 @@ std::string local_type(graph::Type type);
 std::string choice(graph::Type type, const std::string& first, const std::string& a, const std::string& b);
 std::string from_memory(graph::Type type, const std::string& stored);
 std::string function_name(std::size_t number);
+std::string state_name(const Instruction& loop, std::size_t field);
 /// Whether the struct reads the binding from its arguments each time, and has no member for it.
 bool stays_in_arguments(const Kernel& kernel, BindingId binding);
 std::string binding_type(const Binding& binding);

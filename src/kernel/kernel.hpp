@@ -176,6 +176,7 @@ struct Scatter {
   bool of_runs = false;                         ///< It writes each run's head or tail to that run's number.
   bool takes_turns = false;     ///< The CPU's workers add their chunks' values to the result one at a time.
   ValueId same_key, last_cell;  ///< Of an Insert.
+  bool by_value = false;        ///< An Insert that compares no keys.
 
   bool inserts() const { return op == graph::ScatterOp::Insert; }
   bool combines() const { return op != graph::ScatterOp::Assign && !inserts(); }

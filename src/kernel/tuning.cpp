@@ -100,6 +100,7 @@ Tuning tuning_for(const Target& target) {
   // Kernels declare some shared memory of their own, and segments and merges pad their tiles.
   const int room = target.shared_bytes - 16 * kilobyte;
   tuning.scan_tile_bytes = std::min(tuning.scan_tile_bytes, room);
+  tuning.bin_bytes = std::min(tuning.bin_bytes, room);
   tuning.segment_tile_bytes = std::min(tuning.segment_tile_bytes, room * 2 / 3);
   tuning.merge_tile_bytes = std::min(tuning.merge_tile_bytes, room * 2 / 3);
   return tuning;

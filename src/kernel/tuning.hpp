@@ -106,5 +106,6 @@ struct CpuTuning {
 };
 
 inline constexpr CpuTuning tuning_cpu;
+static_assert(tuning_cpu.lanes % 64 == 0 && tuning_cpu.ordered_lanes % 64 == 0, "marks are read in 64s");
 
 }  // namespace fusevec::kernel

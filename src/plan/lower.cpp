@@ -303,6 +303,7 @@ class Sinks {
                                  .front()
                                  .value;
     kernel_.main.scatters.back().same_key = same_key;
+    kernel_.main.scatters.back().by_value = program_[scatter.same_key].kind() == Kind::Literal;
     kernel_.main.scatters.back().last_cell = values_.at_position(scatter.last_cell).value;
   }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <set>
-#include <utility>
 
 #include "skeletons/bins.hpp"
+#include "skeletons/lock_step.hpp"
 
 namespace fusevec::skeletons {
 namespace {
@@ -42,38 +42,6 @@ ChunkOrder chunk_order_of(const Kernel& kernel, const Demand& demand) {
   // On one thread, the same fault is then reported and the same write wins on every run.
   const bool shows_order = kernel.looks_back() || !kernel.main.scatters.empty() || may_fault(kernel);
   return shows_order ? ChunkOrder::InRanges : ChunkOrder::Any;
-}
-
-/// Follows the condition back through the fields of the state that it reads.
-bool ends_together(const Kernel& kernel, const Instruction& loop) {
-  const LoopOperands parts(loop);
-  ValueSet seen(kernel.code.size());
-  for (std::vector<ValueId> deciding{parts.condition}; !deciding.empty();) {
-    for (const ValueId value : needed_by(kernel, std::exchange(deciding, {}), seen)) {
-      const Instruction& own = kernel[value];
-      seen[value] = true;
-      if (own.depends(OnPosition)) return false;
-      if (own.code != Code::LoopState) continue;
-      if (own.own_loop() != loop.own_loop()) return false;
-      deciding.insert(deciding.end(), {parts.init[own.shift], parts.next[own.shift]});
-    }
-  }
-  return true;
-}
-
-/// Elements whose loop ends early go on computing beside the others, which must be both safe and cheap.
-bool can_run_in_lock_step(const Kernel& kernel) {
-  if (kernel.has(Code::Call) || kernel.has(Code::Locate)) return false;
-  std::set<LoopId> steady;
-  for (const Instruction& each : kernel.code) {
-    if (each.code == Code::Loop && ends_together(kernel, each)) steady.insert(each.own_loop());
-  }
-  return std::all_of(kernel.code.begin(), kernel.code.end(), [&](const Instruction& each) {
-    const auto is_steady = [&](LoopId loop) { return steady.contains(loop); };
-    if (std::all_of(each.loops.begin(), each.loops.end(), is_steady)) return true;
-    if (each.code != Code::Operation) return each.code == Code::LoopState;
-    return each.cost() <= (graph::is_float(each.type) ? 4 : 1);
-  });
 }
 
 /// The size of the lanes that each field takes in a vector, if that is 4 for all or 8 for all. Else zero.
@@ -219,6 +187,10 @@ int packs_in_flight(int width, int bytes_in_flight, const Demand& demand) {
                    fitting(pack_bytes, width * (loaded + demand.stored_bytes), 4)});
 }
 
+int preload_distance(const Kernel& kernel, int bytes, int farthest) {
+  return kernel.target.wants_preloads ? fitting(tuning_cpu.preloaded_bytes, bytes, farthest) : 0;
+}
+
 Geometry scan_geometry(const Kernel& kernel, const Demand& demand) {
   return kernel.target.is_cpu() ? scan_on_cpu(kernel, demand) : scan_on_gpu(kernel, demand);
 }
@@ -247,9 +219,7 @@ void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
                               has_effects_to_defer(kernel, demand);
     geometry.streamed_bytes = geometry.lock_step ? 0 : streamed_bytes(kernel, demand);
     if (geometry.preload_distance == 0)
-      geometry.preload_distance =
-          fitting(tuning_cpu.preloaded_bytes, demand.loaded_bytes, tuning_cpu.farthest_preload);
-    if (!kernel.target.wants_preloads) geometry.preload_distance = 0;
+      geometry.preload_distance = preload_distance(kernel, demand.loaded_bytes, tuning_cpu.farthest_preload);
     geometry.chunk_order = chunk_order_of(kernel, demand);
     // A store might overwrite the inputs that a fault is found again from.
     geometry.defers_faults = can_find_faults_again && geometry.defers_effects && !kernel.looks_back() &&

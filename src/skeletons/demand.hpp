@@ -44,6 +44,8 @@ int bytes_loaded_for(const Kernel& kernel, std::vector<ValueId> results,
 int width_of(const Kernel& kernel, const Demand& demand);
 /// How many packs a thread of a GPU loads before it computes the first.
 int packs_in_flight(int width, int bytes_in_flight, const Demand& demand);
+/// How many elements ahead the CPU asks for inputs of so many bytes each, if at all.
+int preload_distance(const Kernel& kernel, int bytes, int farthest);
 
 /// The geometry of a kernel that scans. On a GPU each warp has a strip of shared memory.
 Geometry scan_geometry(const Kernel& kernel, const Demand& demand);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "codegen/arguments.hpp"
@@ -118,7 +119,7 @@ std::vector<std::string_view> library_of(const Kernel& kernel) {
   add(kernel.takes_turns(), cpu_tally);
   add(!kernel.searches.empty(), cpu_search);
   add(kernel.inserts(), insert);
-  add(on_cpu && kernel.inserts(), cpu_filled_cells);
+  add(on_cpu && std::ranges::any_of(kernel.main.scatters, &Scatter::by_value), cpu_filled_cells);
   return parts;
 }
 

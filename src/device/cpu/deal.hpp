@@ -1,7 +1,8 @@
 #pragma once
 
 // Deals the chunks of one launch to its workers, so that they meet the memory which their caches still have.
-// A worker gets the same range in each launch, and every other launch starts where the one before has ended.
+// Unless the chunks must rise, a worker gets the same range in each launch. Where they go in any order, every
+// other launch starts where the one before has ended.
 
 #include <array>
 #include <atomic>

@@ -36,11 +36,11 @@ constexpr int reads_ahead = 512;
 constexpr int line_bytes = 64;
 
 /// The elements may lie past the end.
-template <class T>
-void prefetch(const T* elements, Index first, Index count = 1) {
+template <bool ToWrite = false, class T>
+void prefetch_at(const T* elements, Index first, Index count = 1) {
   const auto address = reinterpret_cast<std::uintptr_t>(elements) + first * sizeof(T);
   for (std::size_t byte = 0; byte < count * sizeof(T); byte += line_bytes)
-    __builtin_prefetch(reinterpret_cast<const void*>(address + byte));
+    __builtin_prefetch(reinterpret_cast<const void*>(address + byte), ToWrite);
 }
 
 struct Digit {
@@ -52,7 +52,7 @@ struct Digit {
 };
 
 /// Nearly equal shares of `count` positions.
-struct Chunks {
+struct Shares {
   Index count, number;
 
   Index start(Index chunk) const { return count / number * chunk + std::min(chunk, count % number); }
@@ -145,12 +145,14 @@ class Sorter {
   }
 
   /// Calls `visit(i, digit)` for each key in turn, and gives the bits in which they differ from `first`.
+  /// It asks memory for the `values` too, if there are any.
   template <class Visit>
-  static Bits for_each_digit(Columns from, Index count, Digit digit, Bits first, Visit visit) {
+  static Bits for_each_digit(const Bits* keys, const Value* values, Index count, Digit digit, Bits first,
+                             Visit visit) {
     Bits varying = 0;
     const auto digit_at = [&](Index i) {
-      varying |= Order::rank(from.keys[i]) ^ Order::rank(first);
-      return static_cast<std::uint16_t>(Order::digit(from.keys[i], digit));
+      varying |= Order::rank(keys[i]) ^ Order::rank(first);
+      return static_cast<std::uint16_t>(Order::digit(keys[i], digit));
     };
     // A block's digits are found in vectors.
     constexpr Index block = 64, run = 16;
@@ -159,9 +161,9 @@ class Sorter {
     for (; begin + block <= count; begin += block) {
       for (Index k = 0; k < block; ++k) digits[k] = digit_at(begin + k);
       for (Index start = 0; start < block; start += run) {
-        prefetch(from.keys, begin + start + reads_ahead, run);
+        prefetch_at(keys, begin + start + reads_ahead, run);
         if constexpr (pairs) {
-          if (from.values != nullptr) prefetch(from.values, begin + start + reads_ahead, run);
+          if (values != nullptr) prefetch_at(values, begin + start + reads_ahead, run);
         }
 #pragma GCC unroll 16
         for (Index k = start; k < start + run; ++k) visit(begin + k, digits[k]);
@@ -171,20 +173,20 @@ class Sorter {
     return varying;
   }
 
-  static Bits count_digits(Bits* keys, Index count, Bits first, Digit digit, Index* counts) {
-    return for_each_digit({keys, nullptr}, count, digit, first, [=](Index, int own) { ++counts[own]; });
+  static Bits count_digits(const Bits* keys, Index count, Bits first, Digit digit, Index* counts) {
+    return for_each_digit(keys, nullptr, count, digit, first, [=](Index, int own) { ++counts[own]; });
   }
 
   // The hardware cannot prefetch for this many streams of writes.
   template <bool Prefetch, class T>
   static void put(T* place, T value) {
     *place = value;
-    if constexpr (Prefetch) prefetch(place, writes_ahead);
+    if constexpr (Prefetch) prefetch_at<true>(place, writes_ahead);
   }
 
   template <bool Prefetch, bool Keys = true>
   static void distribute(Columns from, Columns to, Index count, Digit digit, Index* next) {
-    for_each_digit(from, count, digit, 0, [=](Index i, int own) {
+    for_each_digit(from.keys, from.values, count, digit, 0, [=](Index i, int own) {
       const Index place = next[own]++;
       if constexpr (Keys) put<Prefetch>(to.keys + place, from.keys[i]);
       if constexpr (pairs) put<Prefetch>(to.values + place, from.value(i));
@@ -193,7 +195,7 @@ class Sorter {
 
   /// Where the keys go by their highest varying digit.
   struct Split {
-    Split(Bits* keys, Index count) {
+    Split(const Bits* keys, Index count) {
       // A sample nearly always finds the digit; counting tells whether it has.
       Bits varying = sampled_bits(keys, count);
       do {
@@ -235,13 +237,13 @@ class Sorter {
 
     Digit digit;
     bool is_last = false;
-    Chunks chunks{};
+    Shares chunks{};
     std::vector<std::vector<Index>> next;  // for each chunk, where each value of the digit goes
     std::vector<Index> ends;
   };
 
   static void sort_by_counts(Columns from, Columns to, Columns result, Split& split) {
-    const Chunks& chunks = split.chunks;
+    const Shares& chunks = split.chunks;
     const std::uint64_t common = Order::rank(from.keys[0]) & ~split.digit.mask();
     if constexpr (pairs) split.template move<false>(from, to);
     for_each_index(chunks.number, [&](Index chunk) {

@@ -49,12 +49,22 @@ void run_checked(const Program& program, const Launch& launch, const MemoryMap& 
   Scheduler(program, launch, &memory, random()).run(all);
 }
 
+int shared_bytes_of(int architecture) {
+  switch (architecture) {
+    case 75: return 64 * 1024;
+    case 80: return 163 * 1024;
+    case 90:
+    case 100: return 227 * 1024;
+    default: return shared_limit;
+  }
+}
+
 /// Without an architecture the tiles are miniature, which brings every edge within the simulator's reach.
 kernel::Target target_for(int architecture) {
   using kernel::Target;
   if (architecture == 0)
     return {Target::Language::Cuda, std::nullopt, 2, shared_limit, &kernel::tuning_miniature};
-  return {Target::Language::Cuda, architecture, 2, architecture == 75 ? 64 * 1024 : shared_limit,
+  return {Target::Language::Cuda, architecture, 2, shared_bytes_of(architecture),
           &kernel::tuning_of_gpu(architecture)};
 }
 
@@ -133,8 +143,9 @@ class SimulatedDriver final : public Driver {
 
   ExecutablePtr load(const Source& source) override {
     auto program = std::make_shared<Program>(
-        source,
-        Program::Options{.checked = true, .optimize = setting<unsigned>("FUSEVEC_SIMULATOR_OPTIMIZE") != 0});
+        source, Program::Options{.checked = true,
+                                 .optimize = setting<unsigned>("FUSEVEC_SIMULATOR_OPTIMIZE") != 0,
+                                 .most_shared_bytes = target_.shared_bytes});
     if (setting<unsigned>("FUSEVEC_SIMULATOR_NVRTC") != 0) {
       const jit::CudaOptions options{.architecture = target_.architecture.value_or(90),
                                      .fast_math = source.fast_math,

@@ -89,7 +89,8 @@ int find_layout(dl_phdr_info* object, std::size_t, void* result) {
 Program::Program(const Source& source, Options options)
     : object_(jit::compile_for_host(with_shim(source.text, options.checked),
                                     compiler_options(source, options), source.name)),
-      module_(static_cast<const abi::Module*>(object_->symbol("fusevec_module"))) {
+      module_(static_cast<const abi::Module*>(object_->symbol("fusevec_module"))),
+      most_shared_bytes_(options.most_shared_bytes) {
   *module_->serve = Scheduler::serve;
   read_layout();
   if (declared_shared_bytes() > static_shared_limit) {
@@ -124,7 +125,7 @@ Range Program::static_shared() const {
 
 int Program::resident_blocks(int threads, int shared_bytes) const {
   const int all_shared_bytes = std::max(1, shared_bytes + static_cast<int>(declared_shared_bytes()));
-  return std::max(1, std::min(controls.resident_threads / threads, shared_limit / all_shared_bytes));
+  return std::max(1, std::min(controls.resident_threads / threads, most_shared_bytes_ / all_shared_bytes));
 }
 
 void Program::check(const Launch& launch) const {
@@ -143,7 +144,7 @@ void Program::check(const Launch& launch) const {
   require("the number of threads in a block",
           std::uint64_t{launch.block[0]} * launch.block[1] * launch.block[2], 1, 1024);
   require("the size of dynamic shared memory", launch.shared_bytes, 0,
-          shared_limit - declared_shared_bytes());
+          most_shared_bytes_ - declared_shared_bytes());
   require("the size of the arguments", launch.arguments.size(), module_->argument_bytes, argument_limit);
 }
 

@@ -16,6 +16,7 @@ class Program final : public Executable, public std::enable_shared_from_this<Pro
   struct Options {
     bool checked = false;  ///< Whether the scheduler sees every access.
     bool optimize = true;
+    int most_shared_bytes = shared_limit;
   };
 
   /// Throws CompileError.
@@ -38,6 +39,7 @@ class Program final : public Executable, public std::enable_shared_from_this<Pro
   std::shared_ptr<const jit::SharedObject> object_;
   const abi::Module* module_ = nullptr;
   Range image_;
+  int most_shared_bytes_;
   std::size_t shared_bytes_ = 0;
   std::size_t thread_index_offset_ = 0;
 };

@@ -35,7 +35,7 @@ Geometry reduce_on_gpu(const Kernel& kernel, const Demand& demand) {
 
   shape.packs = packs_in_flight(shape.width, tuning.reduce_bytes_in_flight, demand);
   shape.most_blocks = kernel.target.multiprocessors * std::max(1, tuning.resident_threads / shape.threads);
-  shape.bin_budget = std::min(tuning.bin_bytes, kernel.target.shared_bytes - 16 * 1024);
+  shape.bin_budget = tuning.bin_bytes;
   shape.bin_copy_bytes = std::min(shape.bin_budget, tuning.bin_copy_bytes_per_thread * shape.threads);
   return shape;
 }

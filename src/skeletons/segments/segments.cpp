@@ -45,9 +45,8 @@ Geometry segments_on_gpu(const Kernel& kernel, const Demand& demand) {
 // the room.
 Geometry segments_on_cpu(const Kernel& kernel, const Demand& demand) {
   Geometry geometry{.packs = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk};
-  geometry.preload_distance =
-      fitting(tuning_cpu.preloaded_bytes, bytes_loaded_for(kernel, kernel.early_results()),
-              2 * tuning_cpu.farthest_preload);
+  geometry.preload_distance = preload_distance(kernel, bytes_loaded_for(kernel, kernel.early_results()),
+                                               2 * tuning_cpu.farthest_preload);
   return geometry;
 }
 

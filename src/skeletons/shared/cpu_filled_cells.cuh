@@ -1,4 +1,4 @@
-// The first few cells that a worker has filled, of a table in which each key has its own. Its later rows
+// The first few cells that a chunk has filled, of a table in which each key has its own. Its later rows
 // cannot change those, so where keys are few, a test in vectors spares nearly every visit to the table.
 
 namespace fv {

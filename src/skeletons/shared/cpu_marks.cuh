@@ -5,8 +5,8 @@ namespace fv {
 
 FV_INLINE i32 mark(bool wanted) { return wanted ? 0 : -1; }
 
-// A bit for each mark among the first `count` of 64 words. It reads them all, so arrays of marks have 64 to
-// spare.
+// A bit for each mark among the first `count` of 64 words. It reads them all, so arrays of marks are in
+// whole 64s, or have 64 to spare.
 FV_INLINE u64 bits_of_marks(const i32* words, int count) {
   u64 signs = 0;
 #ifdef __AVX__

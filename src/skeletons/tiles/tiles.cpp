@@ -32,8 +32,9 @@ std::vector<ValueId> staged_loads(const Kernel& kernel) {
   for (const ValueId value : needed_by(kernel, kernel.element_results())) {
     const Instruction& own = kernel[value];
     if (own.code != Code::Gather || own.shift != AcrossLines) continue;
+    if (bytes + graph::size_of(own.type) > most_staged_bytes) continue;
     bytes += graph::size_of(own.type);
-    if (bytes <= most_staged_bytes) staged.push_back(value);
+    staged.push_back(value);
   }
   return staged;
 }
