@@ -12,12 +12,12 @@ endif()
 add_executable(write_kernels probes.cpp write_kernels.cpp)
 target_compile_options(write_kernels PRIVATE -O0)
 target_include_directories(write_kernels PRIVATE ../bench)
-target_link_libraries(write_kernels PRIVATE bench_workloads)
+target_link_libraries(write_kernels PRIVATE bench_workloads mock_driver)
+target_link_options(write_kernels PRIVATE LINKER:--no-as-needed)  # fusevec finds the driver already loaded.
 
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
 add_test(NAME cost.write COMMAND write_kernels ${kernels})
-set_tests_properties(cost.write PROPERTIES
-  ENVIRONMENT FUSEVEC_SIMULATOR_ARCH=90 FIXTURES_SETUP cost_kernels LABELS cost TIMEOUT 300)
+set_tests_properties(cost.write PROPERTIES FIXTURES_SETUP cost_kernels LABELS cost TIMEOUT 300)
 foreach(script check planted)
   add_test(NAME cost.${script} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script}.py ${kernels}
                                        --nvrtc $<TARGET_FILE:CUDA::nvrtc> --nvdisasm ${NVDISASM})

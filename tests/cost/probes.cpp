@@ -71,12 +71,13 @@ Probes narrow_elements(const Data& d) {
   };
 }
 
+constexpr auto affine = [](auto f, auto g) {
+  const auto [a, b] = f;
+  const auto [c, e] = g;
+  return std::tuple{a * c, b * c + e};
+};
+
 Probes wide_states(const Data& d) {
-  const auto affine = [](auto f, auto g) {
-    const auto [a, b] = f;
-    const auto [c, e] = g;
-    return std::tuple{a * c, b * c + e};
-  };
   return {
       {"variance", fv::explain(fv::variance(d.x))},
       {"argmax", fv::explain(fv::argmax(d.x))},
@@ -84,6 +85,32 @@ Probes wide_states(const Data& d) {
       {"affine_scan", fv::explain(fv::inclusive_scan(fv::zip(d.x, d.y), affine))},
       {"scan_by_key", fv::explain(fv::inclusive_scan_by_key(d.runs, d.x))},
       {"run_lengths", fv::explain(fv::run_lengths(d.runs))},
+  };
+}
+
+Probes other_operators(const Data& d) {
+  const auto maps = fv::zip(d.x, d.y);
+  const auto identity = std::tuple{1.0F, 0.0F};
+  const auto of_smaller_key = [&](auto a, auto b) { return fv::where(d.x[b] < d.x[a], b, a); };
+  return {
+      {"affine_reduce", fv::explain(fv::reduce(maps, identity, affine))},
+      {"affine_segments", fv::explain(fv::reduce_segments(maps, d.even_offsets, identity, affine))},
+      {"gathering_reduce", fv::explain(fv::reduce(d.small, 0, of_smaller_key))},
+      {"double_merge", fv::explain(fv::merge(blank<double>(d), blank<double>(d)))},
+  };
+}
+
+Probes along_axes(const Data& d) {
+  const auto narrow = fv::reshape(d.x, {-1, 64}), wide = fv::reshape(d.x, {-1, 1024});
+  const auto iterated = [](auto v) { return fv::fold(0, 8, v, [&](auto a, auto) { return a * v + 1; }); };
+  return {
+      {"packed_columns", fv::explain(fv::sum(narrow, fv::axis(0)))},
+      {"column_scan", fv::explain(fv::inclusive_scan(narrow, fv::axis(0)))},
+      {"row_scan", fv::explain(fv::inclusive_scan(wide, fv::axis(1)))},
+      {"row_loops", fv::explain(fv::sum(fv::map(wide, iterated), fv::axis(1)))},
+      {"total_of_rows", fv::explain(fv::sum(fv::max(wide, fv::axis(1))))},
+      {"take_rows", fv::explain(fv::take(wide, fv::slice(d.small, 0, 1 << 16), fv::axis(0)))},
+      {"double_transpose", fv::explain(fv::transpose(fv::reshape(blank<double>(d), {-1, 4096})))},
   };
 }
 
@@ -122,7 +149,8 @@ Probes probes(const Data& data) {
   Probes all;
   for (const Probes& some :
        {stencils(data), gathers_and_scatters(data), narrow_elements(data), wide_states(data),
-        functions<float>(data, "float"), functions<double>(data, "double"), many_results(data)}) {
+        other_operators(data), along_axes(data), functions<float>(data, "float"),
+        functions<double>(data, "double"), many_results(data)}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;

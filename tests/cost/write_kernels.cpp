@@ -1,5 +1,5 @@
 // write_kernels FOLDER: writes the source of every kernel that the cost check reads, as NAME.NUMBER.cu.
-// The simulator plans them, for the architecture in FUSEVEC_SIMULATOR_ARCH.
+// They are planned for the mock driver's sm_90, and the scoreboard's at the length that it has on a GPU.
 
 #include <filesystem>
 #include <fstream>
@@ -20,9 +20,10 @@ int main(int argc, char** argv) {
     if (entry.path().extension() == ".cu") std::filesystem::remove(entry.path());
   }
 
-  const fv::Scope scope({.device = fv::Device::simulator()});
-  const bench::Data data(fv::Index{1} << 20, bench::Data::Contents::Unspecified);
-  std::vector<cost::Probe> probes = cost::probes(data);
+  const fv::Scope scope({.device = fv::Device::cuda()});
+  constexpr auto blank = bench::Data::Contents::Unspecified;
+  std::vector<cost::Probe> probes = cost::probes(bench::Data(fv::Index{1} << 20, blank));
+  const bench::Data data(fv::Index{1} << 27, blank);
   for (const bench::Workload& workload : bench::workloads(data.n)) {
     probes.push_back({workload.name, workload.plan(data)});
   }
