@@ -109,6 +109,27 @@ TEST(Order, LongArrays) {
       is(fv::sort((x << 8) - 5'000'000'000), each([](Index a) { return (a << 8) - 5'000'000'000; }, ramp)));
 }
 
+// From 2^22 keys on, a GPU first finds which of their bits vary.
+TEST(Order, LongArraysOfEveryWidthAndAlignment) {
+  const Index n = on_simulator() ? 2'011 : on_cpu() ? 200'003 : (Index{1} << 22) + 77;
+  const auto small = whole_numbers<int>(n + 1, -50, 50, 1);
+  const auto check = [&]<class T>(std::vector<T> host) {
+    const auto unaligned = fv::slice(upload(host), 1, n + 1);
+    host.erase(host.begin());
+    const auto order = stable_order(host, std::less<>{});
+    expect(is(fv::argsort(unaligned), order));
+    fv::Vector<T> in_place(host);
+    in_place = fv::sort(in_place);
+    expect(is(in_place, picked(host, order)));
+  };
+  check(small);
+  check(std::vector<int>(n + 1, 7));
+  check(each([](int a) { return static_cast<std::int8_t>(a); }, small));
+  check(each([](int a) { return static_cast<std::uint16_t>(a * 600); }, small));
+  check(each([](int a) { return a == 1 ? -0.0F : static_cast<float>(a); }, small));
+  check(each([](int a) { return a == 1 ? -0.0 : a * 0.25; }, small));
+}
+
 TEST(Order, SortingLeavesItsInputAloneUnlessAssigned) {
   const auto host = random_values<std::uint32_t>(5'003, 1);
   const auto sorted = picked(host, stable_order(host, std::less<>{}));

@@ -84,9 +84,15 @@ TEST_P(OneOfEachSkeleton, Histogram) {
   expect(is(fv::bincount(x, 100), expected));
 }
 
-// In teams of less than a warp, and of a block. A sort's lines wait in shared memory.
+TEST_P(OneOfEachSkeleton, RadixSort) { expect(is(fv::argsort(x), stable_order(host, std::less<>{}))); }
+
+TEST_P(OneOfEachSkeleton, Fault) { EXPECT_THROW(fv::sum(x[x - 1]).get(), fv::IndexError); }
+
+// In one thread, in teams of less than a warp and of a block, and in pieces. A sort's lines wait in shared
+// memory.
 TEST_P(OneOfEachSkeleton, Lines) {
-  for (const Index width : {50, 1'000}) {
+  for (const Index width : {3, 50, 1'000, 10'000, 40'000}) {
+    if (width > n) break;
     const Index count = n / width * width;
     const auto rows = fv::reshape(fv::slice(x, 0, count), {-1, width});
     std::vector<int> ordered(host.begin(), host.begin() + count), running(count);
@@ -104,6 +110,12 @@ TEST_P(OneOfEachSkeleton, Columns) {
   std::vector<Index> sums(20);
   for (Index i = 0; i < n / 20 * 20; ++i) sums[i % 20] += host[i];
   expect(is(fv::sum(fv::reshape(fv::slice(x, 0, n / 20 * 20), {-1, 20}), fv::axis(0)), sums));
+}
+
+TEST_P(OneOfEachSkeleton, ColumnScans) {
+  std::vector<int> running(host.begin(), host.begin() + n / 20 * 20);
+  for (std::size_t i = 20; i < running.size(); ++i) running[i] += running[i - 20];
+  expect(is(fv::inclusive_scan(fv::reshape(fv::slice(x, 0, n / 20 * 20), {-1, 20}), fv::axis(0)), running));
 }
 
 TEST_P(OneOfEachSkeleton, Tiles) {

@@ -15,9 +15,13 @@ add_custom_target(gpu_kit DEPENDS boost_headers.txt.gz)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/boost_headers.txt.gz DESTINATION . ${kit})
 install(DIRECTORY kit/ DESTINATION . USE_SOURCE_PERMISSIONS ${kit})
 
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kit/examples.txt)
+file(STRINGS kit/examples.txt examples)
+list(TRANSFORM examples REPLACE " .*" "")
+
 # To carry another program, name its target here. Those that this build lacks are left out.
 foreach(program describe_device word_count quick_start cuda_interop conformance_tests subject fuzz
-                scoreboard_gpu scoreboard_cpu)
+                scoreboard_gpu scoreboard_cpu ${examples})
   if(NOT TARGET ${program})
     continue()
   endif()

@@ -21,7 +21,7 @@ void check(cudaError_t status) {
   if (status == cudaErrorNoKernelImageForDevice) {
     throw DeviceError(message + "; build fusevec with this GPU in CMAKE_CUDA_ARCHITECTURES");
   }
-  throw DeviceError(message);
+  throw DeviceError(message + ", in the sort or in a kernel before it");
 }
 
 // As in CUB, a null `scratch` only asks for its size.

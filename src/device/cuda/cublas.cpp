@@ -59,8 +59,8 @@ void Cublas::multiply(Driver::StreamHandle stream, const ProductRequest& request
   check(api_.set_workspace(handle_, workspace->address(), workspace_bytes_), "take its workspace");
 
   // A real scale is the first half of the complex one.
-  static constexpr std::complex<float> one_float(1);
-  static constexpr std::complex<double> one_double(1), zero;
+  alignas(16) static constexpr std::complex<float> one_float(1);
+  alignas(16) static constexpr std::complex<double> one_double(1), zero;
   const bool doubles = request.type == Type::F64 || request.type == Type::C128;
   const void* one = doubles ? static_cast<const void*>(&one_double) : &one_float;
   const CublasApi::Compute compute = doubles ? CublasApi::Compute64F
