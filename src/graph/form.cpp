@@ -16,8 +16,8 @@ namespace {
 /// If `count` is `op` of a length and the Size `size`, that length. Undoing the one by the other keeps
 /// `x - max(x, axis(1), keepdims)` at the very length of `x`, and so in one kernel.
 std::optional<Length> undone(const Ref& count, Op op, Index size) {
+  if (!is_operation(count, op)) return std::nullopt;
   const Node& own = node(count);
-  if (own.header.kind != Kind::Operation || static_cast<Op>(own.header.detail) != op) return std::nullopt;
   const Ref &length = own.operands.front(), &factor = own.operands.back();
   if (node(factor).header.kind != Kind::Size || host_integer(factor) != size) return std::nullopt;
   return Length{node(length).length.bound, length, node(length).length.inherited};

@@ -41,7 +41,7 @@ inline constexpr std::array kind_table{
 constexpr const KindInfo& info(Kind kind) { return kind_table[static_cast<std::size_t>(kind)]; }
 constexpr bool has(Kind kind, Trait trait) { return (info(kind).traits & trait) != 0; }
 
-/// Bits of `Header::flags`. Each belongs to one kind, so kinds may share a bit.
+/// Bits of `Header::flags`. Each has a meaning only for the kinds that it names, so others may share its bit.
 enum Flag : std::uint8_t {
   Aligned = 1,      ///< A Buffer's first element is at a multiple of 16 bytes. A Size is a multiple of four.
   Movable = 2,      ///< A Buffer is a slice or borrowed: the next one in its place may be aligned otherwise.

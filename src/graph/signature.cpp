@@ -189,16 +189,18 @@ std::uint64_t Walk::number_of(const Node& node) {
   return functions.size() - 1;
 }
 
-void Walk::donate(std::span<const Ref* const> destinations, bool (*writable)(const Node&, const Walk&)) {
+void Walk::donate(std::span<const Ref* const> destinations,
+                  const std::function<bool(const Node&)>& writable) {
   auto& outside = outside_references_;
   outside.clear();
+  destinations_.clear();
   for (const Node* each : nodes_) outside.push_back(each->references.load(std::memory_order_acquire));
   for (std::size_t i = 0; i < destinations.size(); ++i) {
     Signature::Root& root = signature_.roots[i];
     --outside[root.entry];
-    const auto earlier = destinations.first(i);
     if (destinations[i] == nullptr || !*destinations[i]) continue;
-    if (std::find(earlier.begin(), earlier.end(), destinations[i]) != earlier.end()) continue;
+    if (destinations_.find(key_of(destinations[i])) >= 0) continue;
+    destinations_.number(key_of(destinations[i]));
     root.destination = entry_of(node(*destinations[i]));
     if (root.destination >= 0) --outside[root.destination];
   }
@@ -215,14 +217,17 @@ void Walk::donate(std::span<const Ref* const> destinations, bool (*writable)(con
     end = begin;
   }
 
+  unshared_slices_.assign(first_buffers_.size(), 0);
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (nodes_[i]->header.kind == Kind::Buffer && outside[i] == 0)
+      ++unshared_slices_[signature_.entries[i].number];
+  }
   for (Signature::Root& root : signature_.roots) {
     if (root.destination < 0) continue;
     const Node& buffer = *nodes_[root.destination];
-    long unshared_slices = 0;
-    for (std::size_t i = 0; i < nodes_.size(); ++i) {
-      unshared_slices += nodes_[i]->storage == buffer.storage && outside[i] == 0 ? 1 : 0;
-    }
-    if (buffer.header.array && buffer.storage.use_count() == unshared_slices && writable(buffer, *this)) {
+    if (buffer.header.kind == Kind::Buffer && buffer.header.array &&
+        buffer.storage.use_count() == unshared_slices_[signature_.entries[root.destination].number] &&
+        writable(buffer)) {
       const std::int64_t twin = signature_.entries[root.destination].twin;
       signature_.entries[twin < 0 ? root.destination : twin].donated = true;
     } else {

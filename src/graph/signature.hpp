@@ -3,6 +3,7 @@
 // A graph's structure without its numbers, lengths and addresses. Plans are made from this alone, so two
 // graphs with one signature can share a plan.
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -84,7 +85,7 @@ class Walk {
   void run(std::span<const Ref* const> roots);
   /// Marks the destinations that nothing but the roots and themselves can reach, and that `writable` accepts.
   void donate(std::span<const Ref* const> destinations,
-              bool (*writable)(const Node& buffer, const Walk& walk));
+              const std::function<bool(const Node& buffer)>& writable);
 
   const Signature& signature() const { return signature_; }
   /// In the order of the signature's entries.
@@ -107,9 +108,10 @@ class Walk {
   std::vector<Visit> stack_;
   std::vector<std::int64_t> outside_references_;
   std::vector<std::size_t> first_buffers_;    // by storage
+  std::vector<long> unshared_slices_;         // by storage
   std::vector<std::int32_t> finished_;        // the entries of children whose reader is still on the stack
   std::vector<std::int32_t> shared_entries_;  // by number in `shared_`
-  Numbering shared_, lengths_, storages_, sizes_;
+  Numbering shared_, lengths_, storages_, sizes_, destinations_;
 };
 
 }  // namespace fusevec::graph

@@ -170,7 +170,9 @@ Complex either(const Ref& first, const Complex& a, const Complex& b) {
 Complex power_formula(const Complex& z, const Complex& w, const Complex& general) {
   const Ref zero = real_like(0, z.re);
   const Ref is_flat = below(real_like(1, w.re), w.re) | (is_zero(w.re) & is_zero(w.im));
-  Complex at_zero = either(is_flat, {zero, zero}, general), whole = z;
+  const Complex fixed{without_derivative(w.re), without_derivative(w.im)};
+  const Complex steep = either(below(zero, w.re), exponential(multiply(fixed, logarithm(z))), general);
+  Complex at_zero = either(is_flat, {zero, zero}, steep), whole = z;
   for (int n = 1; n <= 4; ++n, whole = multiply(whole, z))
     at_zero = either(equals(w.re, real_like(n, w.re)) & is_zero(w.im), whole, at_zero);
   return either(is_zero(z.re) & is_zero(z.im), at_zero, general);

@@ -135,14 +135,14 @@ Ref line_variance(const Reducer& reducer, const Ref& x) {
   const double room = single ? 0x1p48 : 0x1p480;
   const Ref mean = line_mean(reducer, x), spread = reducer.spread(mean);
   const Ref deviation = (cast(x, type) - spread) * (scale * if_huge(spread, 1 / room));
-  // The deviations add up to that loss. In a huge line, what then remains of the sums' own rounding is no
-  // variance.
+  // The deviations add up to that loss.
   const Fields sums = sums_of(reducer, deviation, deviation * deviation);
-  const Ref squares = sums[1] - sums[0] * (sums[0] / n), zero = zero_literal(type);
-  const Ref noise = choose(is_huge(mean), sums[1] * real_literal(single ? 0x1p-16 : 0x1p-44, type), zero);
-  const Ref kept =
-      choose(operation(Op::IsInf, sums[1]), sums[1], choose(at_most(squares, noise), zero, squares));
-  return kept / (n * scale * scale) * if_huge(mean, room) * if_huge(mean, room);
+  const Ref zero = zero_literal(type), squares = larger(sums[1] - sums[0] * (sums[0] / n), zero);
+  const Ref variance = squares / (n * scale * scale) * if_huge(mean, room) * if_huge(mean, room);
+  // The sums' own rounding is no reason to overflow.
+  const Ref is_noise = at_most(squares, sums[1] * real_literal(single ? 0x1p-16 : 0x1p-44, type));
+  return choose(operation(Op::IsInf, sums[1]), sums[1],
+                choose(is_noise & operation(Op::IsInf, variance), zero, variance));
 }
 
 }  // namespace

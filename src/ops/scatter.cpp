@@ -40,6 +40,11 @@ void require_vector(const Fields& base, std::string_view name) {
                   text_of(form_of(base.front()))));
 }
 
+/// `conform` has taken rank 0 for rank 1.
+Fields shaped_like(Fields x, const Ref& like) {
+  return for_fields(std::move(x), [&](Ref field) { return with_shape_of(std::move(field), node(like)); });
+}
+
 std::string_view remedy_at(Index position, std::string_view past_the_end) {
   return position < 0 ? "to count from the end, use write(fv::at(...), values)" : past_the_end;
 }
@@ -65,6 +70,7 @@ Fields scatter_reduce(Fields base, Ref indices, Fields values, Callable op, Ref 
 
 Fields overwrite(Fields base, Index offset, Fields values) {
   require_vector(base, "write");
+  const Ref given = base.front();
   const Length target = conform(base, "write");
   const Length length = conform(values, "write");
   if (offset < 0 || offset > target.bound - (length.device ? 0 : length.bound)) {
@@ -78,19 +84,20 @@ Fields overwrite(Fields base, Index offset, Fields values) {
   const Ref n = length_value(target);
   const Ref fits = guarded(bool_literal(true), at_most(end, n), end, n, FaultKind::WriteEnd);
   const Writes writes{length, target, begin + make_position(length), make_broadcast(fits, length, "write")};
-  return writes.assigned(std::move(base), values);
+  return shaped_like(writes.assigned(std::move(base), values), given);
 }
 
 Fields overwrite_one(Fields base, Index position, Fields value) {
   require_vector(base, "set");
+  const Ref given = base.front();
   const Length target = conform(base, "set");
   if (position < 0 || position >= target.bound) {
     throw IndexError(fmt::format("set: index {} is out of range for a vector of length {}{}; {}", position,
                                  target.device ? "at most " : "", target.bound,
                                  remedy_at(position, "use concat to grow it")));
   }
-  return checked_writes(target, integer_argument(position), value, {}, "set")
-      .assigned(std::move(base), value);
+  const Writes writes = checked_writes(target, integer_argument(position), value, {}, "set");
+  return shaped_like(writes.assigned(std::move(base), value), given);
 }
 
 Ref bincount(Ref indices, Index bins) {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <map>
 #include <set>
 
 #include "graph/constant.hpp"
+#include "graph/draft.hpp"
 #include "graph/form.hpp"
 
 namespace fusevec::plan {
@@ -16,15 +16,6 @@ namespace {
 
 constexpr int deepest = 5;
 constexpr std::size_t longest = 100;
-
-std::string snake_case(std::string_view name) {
-  std::string result;
-  for (const char letter : name) {
-    if (std::isupper(letter) != 0 && !result.empty()) result += '_';
-    result += static_cast<char>(std::tolower(letter));
-  }
-  return result;
-}
 
 std::string_view symbol_of(Op op) {
   // Never destroyed, since static destructors may still evaluate.
@@ -100,7 +91,7 @@ class Describer {
         }
         const auto op = term.op();
         if (symbol_of(op).empty())
-          return call(op == Op::Select ? "where" : snake_case(graph::info(op).name), term.operands.size());
+          return call(graph::display_name(graph::info(op).name), term.operands.size());
         const std::string text = fmt::format("{} {} {}", operand(0), symbol_of(op), operand(1));
         return depth == 0 ? text : fmt::format("({})", text);
       }
@@ -169,7 +160,9 @@ class Describer {
     if (std::ranges::count(plain, name) != 0) return name;
     const Term& combined = program_[term.as<operands::Reduction>().combined.front()];
     if (term.header.fields != 1 || combined.kind() != Kind::Operation) return name;
-    return fmt::format("{}_{}", name, snake_case(graph::info(combined.op()).name));
+    const auto is_parameter = [&](TermId operand) { return program_[operand].kind() == Kind::Parameter; };
+    if (!std::ranges::all_of(combined.operands, is_parameter)) return name;
+    return fmt::format("{}_{}", name, graph::display_name(graph::info(combined.op()).name));
   }
 
   const Program& program_;

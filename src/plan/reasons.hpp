@@ -9,7 +9,7 @@ namespace fusevec::plan {
 enum class EndReason : std::uint8_t {
   // A later kernel must wait for something that this one makes:
   Total,           ///< A single value, as in `x / sum(x)`.
-  Moved,           ///< What a filter, scatter, sort or merge gives, as in `inclusive_scan(filter(x, m))`.
+  Moved,           ///< What a filter, scatter, sort, merge or product gives: `cumsum(filter(x, m))`.
   OtherPositions,  ///< `reverse(inclusive_scan(x))`
   NeededWhole,     ///< `sort(x + 1)`
   ScatterBase,     ///< `scatter(x + 1, i, y)`

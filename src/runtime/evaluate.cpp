@@ -87,7 +87,7 @@ void evaluate_into(void* pointer, Index n, Ref root) {
   const std::size_t bytes = static_cast<std::size_t>(n) * graph::size_of(type);
   const device::MemoryPtr target = context.device.adopt(pointer, bytes, nullptr);
   const bool direct = length_known && reinterpret_cast<std::uintptr_t>(pointer) % 16 == 0 &&
-                      !runtime::overlaps(request.walk(), target->address(), bytes, nullptr);
+                      !runtime::overlaps(request.walk(), target->address(), bytes);
   device::retry_after_deleters([&] {
     support::sheltered([&] { runtime::run(request, {&root, 1}, direct ? target : nullptr); });
   });

@@ -279,8 +279,9 @@ graph::Ref Execution::result(std::size_t number) {
   Held& held = slots_[output.slot];
   if (held.buffer) return held.buffer;
   if (slot.input != none) return graph::share(&node(slot.input));
-  for (const plan::Plan::Output& array : plan_.outputs) {
-    if (array.length == output.slot) return length_buffer(output.slot, slots_[array.slot].capacity);
+  if (slot.domain == none) {
+    const auto array = std::ranges::find(plan_.outputs, output.slot, &plan::Plan::Output::length);
+    if (array != plan_.outputs.end()) return length_buffer(output.slot, slots_[array->slot].capacity);
   }
 
   graph::Length length{.bound = held.capacity};

@@ -10,6 +10,7 @@
 #include "runtime/explanation.hpp"
 #include "runtime/request.hpp"
 #include "skeletons/skeleton.hpp"
+#include "support/shelter.hpp"
 
 namespace fusevec {
 namespace {
@@ -30,7 +31,9 @@ Index touched(const detail::Explanation& explanation, const Step& step, SlotId s
 std::string source_of(const Step& step) {
   if (step.is<plan::Matmul>()) return "// A matrix product, which the device's BLAS computes.\n";
   if (step.kernel() == nullptr) return "// A radix sort, which is compiled into the library.\n";
-  return skeletons::generate(*step.kernel());
+  std::string source;
+  support::sheltered([&] { source = skeletons::generate(*step.kernel()); });
+  return source;
 }
 
 }  // namespace
@@ -39,8 +42,10 @@ detail::Explanation::Explanation(const runtime::Request& request) {
   const runtime::Context context = runtime::current_context(request.place());
   const graph::Walk& walk = request.walk();
   device = context.device.label();
-  plan = plan::make_plan(walk.signature(), context.device.target(), {context.fuse, context.fast_math},
-                         nullptr, walk.nodes());
+  support::sheltered([&] {
+    plan = plan::make_plan(walk.signature(), context.device.target(), {context.fuse, context.fast_math},
+                           nullptr, walk.nodes());
+  });
   numbers = plan::number_kernels(plan);
   const runtime::Bounds known(plan, walk.nodes());
   for (const kernel::DomainId domain : plan.domains.keys()) {

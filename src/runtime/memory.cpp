@@ -7,6 +7,7 @@
 #include "fusevec/detail/runtime.hpp"
 #include "fusevec/errors.hpp"
 #include "graph/derivative.hpp"
+#include "graph/length.hpp"
 #include "graph/view.hpp"
 #include "runtime/block.hpp"
 #include "runtime/context.hpp"
@@ -27,13 +28,6 @@ std::size_t bytes_of(Type type, Index n) { return static_cast<std::size_t>(n) * 
 
 std::byte* first_element(const Node& buffer, const device::Memory& memory) {
   return memory.address() + bytes_of(buffer.header.type, static_cast<Index>(buffer.bits));
-}
-
-void check_count(const char* operation, Index n) {
-  if (n < 0) throw ShapeError(fmt::format("{}: the length {} is negative; pass 0 or more", operation, n));
-  if (n > graph::max_length) {
-    throw ValueError(fmt::format("{}: the length {} is past the limit of 2^48 elements", operation, n));
-  }
 }
 
 // `n` is empty for a single value.
@@ -170,7 +164,7 @@ Ref import_buffer(Type type, MemoryPtr memory, Index n, const device::Device& de
 }
 
 void check_foreign_memory(const char* operation, Type type, const void* pointer, Index n) {
-  check_count(operation, n);
+  graph::host_length(n, operation);
   if (n == 0) return;
   if (pointer == nullptr) {
     throw ValueError(fmt::format(
@@ -214,13 +208,13 @@ Device device_of(const Ref& node) {
 }
 
 Ref allocate(Type type, Index n, const std::optional<Device>& device) {
-  runtime::check_count("Vector::uninitialized", n);
+  graph::host_length(n, "Vector::uninitialized");
   return runtime::new_buffer(type, n, runtime::place_of(device),
                              [](device::Stream&, std::byte*, std::size_t) {});
 }
 
 Ref upload(Type type, const void* elements, Index n, const std::optional<Device>& device) {
-  runtime::check_count("Vector", n);
+  graph::host_length(n, "Vector");
   return runtime::uploaded(type, elements, n, device);
 }
 

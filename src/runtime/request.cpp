@@ -24,22 +24,13 @@ bool is_evaluated(const Node& root) {
          block_of(root).owner() != Block::Owner::Borrowed;
 }
 
-bool is_writable(const Node& buffer, const graph::Walk& walk) {
-  const Block& block = block_of(buffer);
-  if (block.owner() != Block::Owner::Library || !is_whole(buffer)) return false;
-  // A pointer that was borrowed from the destination itself must go on reading the old contents.
-  const device::MemoryPtr memory = block.memory();
-  return memory && !overlaps(walk, memory->address(), memory->bytes(), &block);
-}
-
 }  // namespace
 
 std::atomic<Request::Scratch*> Request::spare_{nullptr};
 
-bool overlaps(const graph::Walk& walk, const std::byte* begin, std::size_t bytes,
-              const graph::Storage* except) {
+bool overlaps(const graph::Walk& walk, const std::byte* begin, std::size_t bytes) {
   return std::any_of(walk.nodes().begin(), walk.nodes().end(), [&](const Node* node) {
-    if (!node->storage || node->storage.get() == except) return false;
+    if (!node->storage) return false;
     const device::MemoryPtr memory = block_of(*node).memory();
     return memory && std::less{}(memory->address(), begin + bytes) &&
            std::less{}(begin, memory->address() + memory->bytes());
@@ -53,6 +44,7 @@ Request::Request(std::span<const graph::Ref> roots, std::span<const graph::Ref* 
   scratch.planned.clear();
   scratch.roots.clear();
   scratch.destinations.clear();
+  scratch.ranges.clear();
 
   for (std::size_t k = 0; k < roots.size(); ++k) {
     const Node& root = graph::node(roots[k]);
@@ -74,7 +66,36 @@ Request::Request(std::span<const graph::Ref> roots, std::span<const graph::Ref* 
     if (!destinations.empty()) scratch.destinations.push_back(destinations[k]);
   }
   scratch.walk.run(scratch.roots);
-  if (!scratch.destinations.empty()) scratch.walk.donate(scratch.destinations, is_writable);
+  if (!scratch.destinations.empty())
+    scratch.walk.donate(scratch.destinations, [this](const Node& buffer) { return is_writable(buffer); });
+}
+
+void Request::find_ranges() {
+  std::vector<Range>& ranges = scratch_->ranges;
+  for (const Node* node : walk().nodes()) {
+    const device::MemoryPtr memory = node->storage ? block_of(*node).memory() : nullptr;
+    if (!memory) continue;
+    const auto begin = reinterpret_cast<std::uintptr_t>(memory->address());
+    ranges.push_back({begin, begin + memory->bytes(), node->storage.get()});
+  }
+  std::sort(ranges.begin(), ranges.end());
+  ranges.erase(std::unique(ranges.begin(), ranges.end()), ranges.end());
+  for (std::size_t k = 1; k < ranges.size(); ++k)
+    ranges[k].reach = std::max(ranges[k - 1].reach, ranges[k - 1].end);
+}
+
+bool Request::is_writable(const Node& buffer) {
+  const Block& block = block_of(buffer);
+  if (block.owner() != Block::Owner::Library || !is_whole(buffer)) return false;
+  const device::MemoryPtr memory = block.memory();
+  if (!memory) return false;
+  // A pointer that was borrowed from the destination itself must go on reading the old contents.
+  const std::vector<Range>& ranges = scratch_->ranges;
+  if (ranges.empty()) find_ranges();
+  const auto begin = reinterpret_cast<std::uintptr_t>(memory->address());
+  const auto own = std::ranges::lower_bound(ranges, begin, {}, &Range::begin);
+  if (own == ranges.end() || own->storage != &block || own->begin != begin) return false;
+  return own->reach <= begin && (own + 1 == ranges.end() || own[1].begin >= own->end);
 }
 
 Request::~Request() {

@@ -142,6 +142,11 @@ TEST(Grad, ComplexPowersAtZero) {
   const Doubles x{0, 0, 0, 0, 0, 3};
   expect(near(slopes(power, x), {0, 1, 0, 0, 0, 6}, 1e-14),
          near(slopes([&](auto v) { return slopes(power, v); }, x), {0, 0, 2, 0, 0, 2}, 1e-14));
+  const auto of_exponent = [](auto w) {
+    using Complex = std::complex<double>;
+    return fv::real(fv::pow(fv::Val<Complex>(Complex(0)), fv::make<Complex>(w, 0.0)));
+  };
+  expect(is(slopes(of_exponent, Doubles{0.5, 1, 2.5}), {0, 0, 0}));
 }
 
 TEST(Grad, ComplexFunctionsOnTheRealAxis) {

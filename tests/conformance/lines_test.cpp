@@ -255,12 +255,18 @@ TEST(AxisPitfalls, MomentsNeitherCancelNorOverflow) {
 }
 
 TEST(AxisPitfalls, HugeMeansLeaveTheVarianceAlone) {
+  const auto relative_spread = [](auto value, const fv::Shape& shape, int along) {
+    return fv::max(fv::stddev(fv::full(shape, value), axis(along)) / std::abs(value)).get();
+  };
   for (const Index n : {7, 100, 40'001}) {
-    expect(is(fv::variance(fv::full({2, n}, 1.1e27F), axis(1)), {0, 0}),
-           is(fv::variance(fv::full({2, n}, -3.3e38F), axis(1)), {0, 0}),
-           is(fv::variance(fv::full({n, 2}, 1.1e30F), axis(0)), {0, 0}),
-           is(fv::variance(fv::full({2, n}, 1.1e200), axis(1)), {0, 0}));
+    EXPECT_LT(relative_spread(1.1e27F, {2, n}, 1), 1e-8);
+    EXPECT_LT(relative_spread(-3.3e38F, {2, n}, 1), 1e-8);
+    EXPECT_LT(relative_spread(1.1e30F, {n, 2}, 0), 1e-8);
+    EXPECT_LT(relative_spread(1.1e200, {2, n}, 1), 1e-17);
   }
+  std::vector<float> nearly_equal(2'000, 8.60588856e21F);
+  nearly_equal[6] = std::nextafter(nearly_equal[6], infinity32);
+  expect(near(fv::variance(fv::Vector<float>(nearly_equal, {1'000, 2}), axis(0))[0], 3.166e26F, 0.05));
   expect(is(fv::variance(fv::Vector<float>({0x1p80F, 0x1p80F + 0x1p57F}, {1, 2}), axis(1)), {0x1p112F}));
 }
 

@@ -160,6 +160,14 @@ TEST(Writes, WorkInPlaceAndCostTheElementsWritten) {
   expect(is(v(0, 1), 9), is(shared(0, 1), 1));
 }
 
+TEST(Writes, ByPositionKeepRankZero) {
+  fv::Vector<int> v({1}, Shape{});
+  v.set(0, 5);
+  EXPECT_EQ(v.rank(), 0);
+  v.write(0, {6});
+  expect(is(v(), 6));
+}
+
 TEST(Writes, ThatAreBadWriteNothing) {
   fv::Vector<int> v = counting({2, 3});
   const fv::Vector<int> bad{2};

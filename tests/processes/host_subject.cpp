@@ -87,7 +87,11 @@ void* use_much_stack(void* /*unused*/) {
 
   fv::Expr<fv::Index> deep = fv::slice(x, 0, 2);
   for (int i = 0; i < 20'000; ++i) deep = deep + 1;
-  std::cout << "planned " << (fv::explain(deep).source(0).size() > 1) << '\n';
+  fv::Expr<fv::Index> looped = x;
+  const auto count_on = [](auto v) { return fv::fold(0, 2, v, [](auto state, auto) { return state + 1; }); };
+  for (int i = 0; i < 300; ++i) looped = fv::map(looped, count_on);
+  const fv::Plan guarded = fv::explain(fv::where(x > 1, looped, 0));
+  std::cout << "planned " << (fv::explain(deep).source(0).size() > 1 && guarded.source(0).size() > 1) << '\n';
 
   fv::Scalar<int> y = 77'777;
   fv::For({"y"}, "i",

@@ -50,12 +50,12 @@ constexpr Misfit misfit(Fit fit) {
 
 template <class N>
 [[noreturn, gnu::cold]] void throw_unfit(N number, std::int64_t lowest, std::uint64_t highest) {
-  const bool is_index = lowest == std::numeric_limits<std::int64_t>::min();
-  throw ValueError(
-      "the host number " + std::to_string(number) + " does not fit " +
-      (is_index ? "an Index" : "the other operand's type") + ", which holds " + std::to_string(lowest) +
-      " to " + std::to_string(highest) +
-      (is_index ? ": has an unsigned difference wrapped?" : ": widen that operand with fv::cast"));
+  const bool may_be_index = lowest == std::numeric_limits<std::int64_t>::min();
+  throw ValueError("the host number " + std::to_string(number) + " does not fit " +
+                   (may_be_index ? "an Index or " : "") + "the other operand's type, which holds " +
+                   std::to_string(lowest) + " to " + std::to_string(highest) + ": " +
+                   (may_be_index ? "check for an unsigned difference that has wrapped, or " : "") +
+                   "widen that operand with fv::cast");
 }
 
 /// A host number as a T. An integer must keep its value, or for a floating T stay finite.

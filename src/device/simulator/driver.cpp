@@ -50,13 +50,9 @@ void run_checked(const Program& program, const Launch& launch, const MemoryMap& 
 }
 
 int shared_bytes_of(int architecture) {
-  switch (architecture) {
-    case 75: return 64 * 1024;
-    case 80: return 163 * 1024;
-    case 90:
-    case 100: return 227 * 1024;
-    default: return shared_limit;
-  }
+  if (architecture == 75) return 64 * 1024;
+  if (architecture == 80) return 163 * 1024;
+  return &kernel::tuning_of_gpu(architecture) == &kernel::tuning_sm_90 ? 227 * 1024 : shared_limit;
 }
 
 /// Without an architecture the tiles are miniature, which brings every edge within the simulator's reach.
