@@ -65,6 +65,9 @@ if(OpenMP_FOUND)
   add_test(NAME bench.programs COMMAND scoreboard_cpu --programs --tiny --log2-n 10 --budget-ms 1)
   set_tests_properties(bench.smoke bench.programs PROPERTIES
     FIXTURES_REQUIRED scoreboard ENVIRONMENT "${test_environment}" LABELS bench)
+  if(FUSEVEC_SANITIZE STREQUAL thread)
+    set_property(TEST bench.smoke APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
+  endif()
 else()
   message(NOTICE "Left out: the CPU scoreboard, which needs OpenMP")
 endif()
@@ -98,6 +101,7 @@ if(TARGET scoreboard_gpu AND TARGET GTest::gmock)
   add_executable(kernels_tests kernels_test.cpp)
   target_compile_options(kernels_tests PRIVATE -O0)
   target_link_libraries(kernels_tests PRIVATE bench_workloads CUDA::nvrtc GTest::gmock GTest::gtest_main)
+  target_link_options(kernels_tests PRIVATE LINKER:--as-needed)  # CUDA::nvrtc names the driver too.
   foreach(architecture 75 120)
     add_test(NAME kernels.sm${architecture} COMMAND kernels_tests --gtest_brief=1)
     # NVRTC's own cache would hide what ptxas reports.
