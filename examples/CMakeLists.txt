@@ -35,6 +35,7 @@ add_example(tpch 600 0)
 add_example(weld 20)
 add_example(mandelbrot 120)
 add_example(wave 40)
+add_example_test(wave.large COMMAND wave 100 large_wave.ppm)  # Small arrays are written to in another way.
 
 add_executable(train train.cpp)
 target_link_libraries(train PRIVATE fusevec::fusevec)

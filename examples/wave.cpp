@@ -16,12 +16,12 @@ fv::Expr<float> openings(fv::Index side) {
   });
 }
 
-/// The border keeps its height, but for the left edge, which follows `source`.
-fv::Expr<float> stepped(const Field& before, const Field& u, const Field& open, float source) {
+/// The border keeps its height.
+fv::Expr<float> stepped(const Field& before, const Field& u, const Field& open) {
   const auto in = fv::range(1, -1), low = fv::range(0, -2), high = fv::range(2, fv::none);
   const auto bend = u(low, in) + u(high, in) + u(in, low) + u(in, high) - 4 * u(in, in);
   const auto inner = open(in, in) * (2 * u(in, in) - before(in, in) + speed_squared * bend);
-  return fv::update(fv::update(u, fv::at(in, in), inner), fv::at(fv::every, 0), source);
+  return fv::update(u, fv::at(in, in), inner);
 }
 
 fv::Val<example::Colour> colour(const fv::Val<float>& height, const fv::Val<float>& open) {
@@ -52,21 +52,22 @@ void wave(example::Arguments& arguments) {
 
   const Field open = openings(side);
   Field before = fv::zeros<float>({side, side}), now = before;
-  example::review(arguments, fv::explain(stepped(before, now, open, 0)), 1);
+  example::review(arguments, fv::explain(stepped(before, now, open)), 1);
 
   const example::Timer timer;
   example::Progress progress("step");
   const fv::Index steps = 2 * side;
   for (fv::Index step = 1; step <= steps; ++step) {
     const float source = std::sin(80 * static_cast<float>(step) / static_cast<float>(side));
-    before = std::exchange(now, stepped(before, now, open, source));
+    before = std::exchange(now, stepped(before, now, open));
+    now.write(fv::at(fv::every, 0), source);  // In place, so it costs only the left edge.
     fv::synchronize();  // Only so that progress is of work done, not of work queued.
     progress.report(step, steps);
   }
   picture.add_rows(fv::map(now, open, colour));
   std::cout << "wrote " << path << " after " << steps << " steps on " << now.shape() << ", in "
             << timer.milliseconds() << " ms\n";
-  example::check(host_agrees(before, now, open, stepped(before, now, open, 0)),
+  example::check(host_agrees(before, now, open, stepped(before, now, open)),
                  "one more step gives exactly the host's heights");
 }
 
