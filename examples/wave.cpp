@@ -61,7 +61,7 @@ void wave(example::Arguments& arguments) {
     const float source = std::sin(80 * static_cast<float>(step) / static_cast<float>(side));
     before = std::exchange(now, stepped(before, now, open));
     now.write(fv::at(fv::every, 0), source);  // In place, so it costs only the left edge.
-    fv::synchronize();  // Only so that progress is of work done, not of work queued.
+    fv::synchronize();                        // Only so that progress is of work done, not of work queued.
     progress.report(step, steps);
   }
   picture.add_rows(fv::map(now, open, colour));
