@@ -30,6 +30,8 @@ Ref finish(Draft fresh, std::string_view name, const Trace* closes = nullptr);
 
 /// How messages write `name`, which may come from the operation table.
 std::string display_name(std::string_view name);
+/// As the `operation` of a node, it has plans show only its last operand.
+inline constexpr std::string_view last_operand_alone = "its last operand";
 
 /// Moves its arguments into a list, where a braced list would copy them.
 template <class... Refs>

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "graph/draft.hpp"
 #include "ops/elementwise.hpp"
 #include "ops/reducer.hpp"
 
@@ -158,12 +159,12 @@ Ref mean(Ref x) {
   const Ref zero = zero_literal(type);
   const Ref huge = below(real_literal(type == Type::F32 ? 0x1p64 : 0x1p960, type), operation(Op::Abs, x));
   const auto add = [](const Fields& a, const Fields& b) { return Fields{a[0] + b[0], a[1] + b[1]}; };
-  const Fields sums =
-      reduce_by({{zero, zero}, add, true},
-                {choose(huge, zero, x), choose(huge, x, zero) * real_literal(1 / headroom, type)},
-                length_of(x), "mean");
+  const Fields sums = reduce_by({{zero, zero}, add, true},
+                                {shown_as(choose(huge, zero, x), last_operand_alone),
+                                 choose(huge, x, zero) * real_literal(1 / headroom, type)},
+                                length_of(x), "mean");
   Fields own{x};
-  return as_mean_of(SplitSum{sums[0], sums[1]}.over(n), Reducer(own, "mean"), x);
+  return as_mean_of(shown_as(SplitSum{sums[0], sums[1]}.over(n), "mean"), Reducer(own, "mean"), x);
 }
 
 Ref mean(Ref x, Over over) {

@@ -137,15 +137,17 @@ Fields Reducer::unless_empty(Fields totals) const {
   });
 }
 
+Ref shown_as(Ref total, std::string_view name) {
+  if (node(total).header.kind != Kind::Operation) return total;
+  Draft named = redraft(std::move(total));
+  named->operation = name;
+  return Ref(named.release());
+}
+
 Fields Reducer::finish(Fields totals) const {
   if (is_whole()) return totals;
-  // Plans then show `mean(x)`, and not the arithmetic that follows its sums.
-  return for_fields(with_shape(std::move(totals), result_), [&](Ref total) {
-    if (node(total).header.kind != Kind::Operation) return total;
-    Draft named = redraft(std::move(total));
-    named->operation = name_;
-    return Ref(named.release());
-  });
+  return for_fields(with_shape(std::move(totals), result_),
+                    [&](Ref total) { return shown_as(std::move(total), name_); });
 }
 
 }  // namespace fusevec::ops

@@ -57,4 +57,7 @@ class Reducer {
 Fields reduce_pieces(const Monoid& monoid, Fields items, Lines lines, const Form& form,
                      std::string_view name);
 
+/// Plans then show `mean(x)`, and not the arithmetic that follows its sums.
+Ref shown_as(Ref total, std::string_view name);
+
 }  // namespace fusevec::ops

@@ -84,6 +84,7 @@ class Describer {
       case Kind::Check: return describe(term.source(), std::max(depth, 1));
       case Kind::Field: return describe(term.source(), depth);
       case Kind::Operation: {
+        if (operation_of(term, "") == graph::last_operand_alone) return describe(term.operands.back(), depth);
         if (const TermId total = total_behind(t)) {
           const TermId items =
               storage_.homes[total].value ? total : program_[program_[total].source()].source();
@@ -104,7 +105,8 @@ class Describer {
       case Kind::Read: return operand(0) + "[" + operand(1) + "]";
       case Kind::Locate: return call("segment", 1);
       case Kind::SameLength: return call("common_length", 2);
-      case Kind::Reduce: return call(operator_name("reduce", term), term.header.fields);
+      case Kind::Reduce:
+        return call(operator_name("reduce", term), operation_of(term, "") == "mean" ? 1 : term.header.fields);
       case Kind::Scan: return call(operator_name("scan", term), term.header.fields);
       case Kind::ReduceSegments: return call(operator_name("reduce_segments", term), term.header.fields);
       case Kind::ReduceAlong: return call(operator_name("reduce_along", term), 1);
@@ -126,7 +128,7 @@ class Describer {
   }
 
  private:
-  /// If the term is the last step of a reduction along an axis, as the division of `mean`: its first total.
+  /// If the term is the last step of a reduction, as the division of `mean`: its first total.
   TermId total_behind(TermId t) const {
     if (operation_of(program_[t], "").empty()) return none;
     while (program_[t].kind() == Kind::Operation) t = program_[t].source();

@@ -41,6 +41,14 @@ TEST(Messages, TheRemedyFitsTheMistake) {
   EXPECT_ERROR(fv::ValueError, fv::iota(std::size_t{0} - 1), "does not fit an Index");
 }
 
+TEST(Messages, PlansUseThePublicNames) {
+  const fv::Vector<float> x{1, 2};
+  EXPECT_THAT(printed(fv::explain(fv::mean(x))), testing::HasSubstr("= mean(in0)\n"));
+  EXPECT_THAT(printed(fv::explain(fv::mean(fv::filter(x, x > 1)))),
+              testing::HasSubstr("mean(where((in0 > 1), in0, 0))"));
+  EXPECT_THAT(printed(fv::explain(fv::copysign(x, -x))), testing::HasSubstr("= copysign(in0, "));
+}
+
 TEST(Messages, AMismatchInCudaTextSaysSo) {
   const fv::Function<int(int, int)> add({"a", "b"}, "return a + b;");
   EXPECT_ERROR(fv::ShapeError, add(fv::zeros<int>(3), fv::zeros<int>(4)), "a call of CUDA text: ", "3 and 4");
