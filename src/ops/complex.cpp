@@ -182,7 +182,7 @@ Complex power(const Complex& z, const Complex& w) {
   const Complex general = exponential(multiply(w, logarithm(z)));
   const Ref gives_one = is_zero(w.re) & is_zero(w.im);
   const Ref gives_zero = is_zero(z.re) & is_zero(z.im) & below(real_like(0, w.re), w.re);
-  const Complex value =
+  Complex value =
       either(gives_one | gives_zero, {convert(gives_one, type_of(z.re)), real_like(0, z.re)}, general);
   if (!is_taped(general.re)) return value;
   const Complex formula = power_formula(z, w, general);
