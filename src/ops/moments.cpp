@@ -134,8 +134,8 @@ Ref line_variance(const Reducer& reducer, const Ref& x) {
     return choose(is_huge(mean), real_literal(factor, type), real_literal(1, type));
   };
   const double room = single ? 0x1p48 : 0x1p480;
-  const Ref mean = line_mean(reducer, x), spread = reducer.spread(mean);
-  const Ref deviation = (cast(x, type) - spread) * (scale * if_huge(spread, 1 / room));
+  const Ref mean = line_mean(reducer, x), own_scale = scale / if_huge(mean, room);
+  const Ref deviation = (cast(x, type) - reducer.spread(mean)) * reducer.spread(own_scale);
   // The deviations add up to that loss.
   const Fields sums = sums_of(reducer, deviation, deviation * deviation);
   const Ref zero = zero_literal(type), squares = larger(sums[1] - sums[0] * (sums[0] / n), zero);
