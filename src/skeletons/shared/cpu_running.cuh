@@ -82,8 +82,8 @@ struct Running {
   template <class Enter, class Ask>
   FV_INLINE void scan_in_lanes(Fused& fused, i64 begin, i64 end, Enter enter, Ask ask) {
     Block none, so_far;
-    for_lanes(block,
-              [&](i64 i) FV_LAMBDA { none.set(i, fused.no_state()), so_far.set(i, fused.no_state()); });
+    for_lanes(block, [&](i64 i) FV_LAMBDA { none.set(i, fused.no_state()); });
+    copy_lanes(so_far, none);
     for (i64 start = begin; start < end; start += batch) {
       const i64 stop = smaller(start + batch, end);
       const auto put = [&](auto edge, i64 position)
@@ -104,9 +104,9 @@ struct Running {
                        [&](auto& to, auto& from, auto&) FV_LAMBDA { load_lanes(to, from + place); });
         scan_block(fused, own, none);
         State last = own.get(block - 1);
-        for_lanes(block, [&](i64 i) FV_LAMBDA {
-          totals.set(place + i, fused.combine(so_far.get(i), own.get(i)));
-          so_far.set(i, fused.combine(so_far.get(i), last));
+        update_lanes<block, true>(so_far, [&](State earlier, i64 i) FV_LAMBDA {
+          totals.set(place + i, fused.combine(earlier, own.get(i)));
+          return fused.combine(earlier, last);
         });
       }
     }
