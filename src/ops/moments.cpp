@@ -127,19 +127,14 @@ Ref line_variance(const Reducer& reducer, const Ref& x) {
             n = convert(reducer.count_value(), type);
   // What a huge mean loses in rounding would overflow as a square, so such a line is scaled down further.
   const bool single = type == Type::F32;
-  const auto is_huge = [&](const Ref& mean) {
-    return below(real_literal(single ? 0x1p64 : 0x1p512, type), operation(Op::Abs, mean));
-  };
-  const auto if_huge = [&](const Ref& mean, double factor) {
-    return choose(is_huge(mean), real_literal(factor, type), real_literal(1, type));
-  };
-  const double room = single ? 0x1p48 : 0x1p480;
-  const Ref mean = line_mean(reducer, x), own_scale = scale / if_huge(mean, room);
-  const Ref deviation = (cast(x, type) - reducer.spread(mean)) * reducer.spread(own_scale);
+  const Ref mean = line_mean(reducer, x);
+  const Ref is_huge = below(real_literal(single ? 0x1p64 : 0x1p512, type), operation(Op::Abs, mean));
+  const Ref room = choose(is_huge, real_literal(single ? 0x1p48 : 0x1p480, type), real_literal(1, type));
+  const Ref deviation = (cast(x, type) - reducer.spread(mean)) * reducer.spread(scale / room);
   // The deviations add up to that loss.
   const Fields sums = sums_of(reducer, deviation, deviation * deviation);
   const Ref zero = zero_literal(type), squares = larger(sums[1] - sums[0] * (sums[0] / n), zero);
-  const Ref variance = squares / (n * scale * scale) * if_huge(mean, room) * if_huge(mean, room);
+  const Ref variance = squares / (n * scale * scale) * room * room;
   // The sums' own rounding is no reason to overflow.
   const Ref is_noise = at_most(squares, sums[1] * real_literal(single ? 0x1p-16 : 0x1p-44, type));
   return choose(operation(Op::IsInf, sums[1]), sums[1],
