@@ -78,8 +78,8 @@ FV_INLINE double fv_mend_log10(double power) {
 // The commonest function is inlined. That spares a loop the saving of its registers around each call, and
 // libmvec takes the -inf of a masked softmax through libm, a lane at a time.
 static FV_INLINE float fv_expf(float a) {
+  const float nan_or_zero = fv::bit_cast<float>(-unsigned(a != a));
   // Past 176 or -176, the powers of two below overflow or are 0. g++ clamps integers in fewer instructions.
-  const unsigned is_nan = -unsigned(a != a);
   a = fv::bit_cast<float>(fv::smaller<unsigned>(fv::smaller(fv::bit_cast<int>(a), 0x43300000), 0xC3300000U));
   // The sum rounds a / log(2) to a whole number, and has it in its low bits with two exponents' biases.
   const float shift = 0x1.8p23F + 254, sum = __builtin_fmaf(a, 0x1.715476p0F, shift), whole = sum - shift;
@@ -90,8 +90,12 @@ static FV_INLINE float fv_expf(float a) {
   power = __builtin_fmaf(power, rest, 0x1.fffdc2p-2F);
   power = __builtin_fmaf(power, rest, 0x1.fffff6p-1F);
   power = __builtin_fmaf(power, rest, 1.0F);
-  const unsigned both = fv::bits_of(sum), half = both >> 1;
-  return power * fv::bit_cast<float>(half << 23) * fv::bit_cast<float>((both - half) << 23 | is_nan);
+  // The scale has two factors, to reach subnormals. `root` is the first, times 1.5 if the second is twice
+  // that.
+  const unsigned root = fv::bits_of(sum) << 22;
+  const float first = fv::bit_cast<float>(root & 0xFF800000U);
+  const float second = __builtin_fmaf(fv::bit_cast<float>(root), 2.0F, -first);
+  return __builtin_fmaf(power * first, second, nan_or_zero);
 }
 #define FV_INLINED(name, pad, kinds, FLOATS, DOUBLES)    \
   FV_VERSIONS(#name, kinds, pad##_8, 8, 2, 4, 8)         \
