@@ -47,6 +47,9 @@ void write_constants(Writer& writer) {
     writer.constant("scan_lane_bytes", shape.scan_lane_bytes);
     writer.line(format("static constexpr auto chunk_order = ChunkOrder::{};", name_of(shape.chunk_order)));
     writer.constant("most_chunks", shape.most_blocks);
+    writer.constant("long_chunk", shape.long_chunk);
+    writer.constant("least_long_chunks", kernel::tuning_cpu.least_long_chunks);
+    writer.constant("pairs_blocks", shape.pairs_blocks);
   }
 }
 

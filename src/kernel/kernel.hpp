@@ -289,11 +289,13 @@ struct Geometry {
   bool holds_late_faults = false;  ///< One that follows a scan waits in registers until the tile ends.
   bool never_spills = false;       ///< It takes the registers that it needs, though fewer threads then fit.
   // On the CPU:
-  int lanes = 1;             ///< The packs of one block, which a reduction keeps totals for.
-  int scan_lane_bytes = 0;   ///< Of each field of a state that is scanned in vectors, or zero.
-  int streamed_bytes = 0;    ///< That an element moves, if results may go past the cache.
-  int preload_distance = 0;  ///< How many elements ahead a loop over chunks asks for its inputs, if at all.
-  bool lock_step = false;    ///< The elements of a pack go through their loops together.
+  int lanes = 1;              ///< The packs of one block, which a reduction keeps totals for.
+  int scan_lane_bytes = 0;    ///< Of each field of a state that is scanned in vectors, or zero.
+  int streamed_bytes = 0;     ///< That an element moves, if results may go past the cache.
+  int preload_distance = 0;   ///< How many elements ahead a loop over chunks asks for its inputs, if at all.
+  int long_chunk = 0;         ///< What chunks grow to where there are plenty, since each folds its lanes.
+  bool pairs_blocks = false;  ///< A lane takes an element from each of two blocks at once.
+  bool lock_step = false;     ///< The elements of a pack go through their loops together.
   bool defers_effects = false;  ///< Scatters and reports wait for the end of their block.
   ChunkOrder chunk_order = ChunkOrder::Rising;
 

@@ -89,6 +89,9 @@ struct CpuTuning {
   int preloaded_bytes = 8192;   ///< Of all inputs together, which the first cache must hold.
   int farthest_preload = 1024;  ///< In elements.
   int most_chunks = 4096;
+  int least_long_chunks = 256;  ///< That a reduction keeps as its chunks grow.
+  int paired_bytes =
+      8;  ///< Of an element's inputs. For more, two blocks' requests would be too long a burst.
   int scan_chunk = 4096;
   int long_scan_chunk = 32768;  ///< Where a core would fetch far into the chunk of another.
   int segment_chunk = 32768;

@@ -44,6 +44,8 @@ FV_INLINE void run_reduce(const Arguments& arguments, const Host& host) {
   Fused leader(arguments, nullptr);
   i64 chunk_size = Fused::packs * Fused::width;
   while (chunk_size * Fused::most_chunks < leader.length) chunk_size *= 2;
+  while (chunk_size < Fused::long_chunk && 2 * chunk_size * Fused::least_long_chunks <= leader.length)
+    chunk_size *= 2;
   const i64 chunks = divide_up(leader.length, chunk_size);
 
   auto* partials = reinterpret_cast<typename Fused::Total*>(arguments.services.partials);

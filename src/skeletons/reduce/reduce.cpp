@@ -40,6 +40,14 @@ Geometry reduce_on_gpu(const Kernel& kernel, const Demand& demand) {
   return shape;
 }
 
+/// Whether the loop's time would go into loading and storing its lanes of totals.
+bool gains_by_paired_blocks(const Kernel& kernel, const Demand& demand) {
+  const Geometry& shape = kernel.geometry;
+  const bool only_folds = kernel.main.stores.empty() && kernel.main.scatters.empty() && !shape.defers_effects;
+  return only_folds && kernel.total().commutes && shape.width == 1 && !demand.stays_rolled() &&
+         demand.loaded_bytes <= tuning_cpu.paired_bytes;
+}
+
 void fit_reduce(Kernel& kernel) {
   search_ahead(kernel);
   bind_bins(kernel);
@@ -49,10 +57,14 @@ void fit_reduce(Kernel& kernel) {
   shape.bin_budget = tuning_cpu.bin_bytes;
   shape.bin_copy_bytes = tuning_cpu.bin_copy_bytes;
   adopt(kernel, shape, demand);
-  if (!kernel.takes_turns()) return;
-  // A worker has room for what one chunk gives, so chunks do not grow with the length.
-  kernel.geometry.packs = tuning_cpu.turn_chunk / shape.width;
-  kernel.geometry.most_blocks = std::numeric_limits<int>::max();
+  if (kernel.takes_turns()) {
+    // A worker has room for what one chunk gives, so chunks do not grow with the length.
+    kernel.geometry.packs = tuning_cpu.turn_chunk / shape.width;
+    kernel.geometry.most_blocks = std::numeric_limits<int>::max();
+  } else if (!kernel.total().fields.empty() && !demand.loops) {
+    kernel.geometry.long_chunk = tuning_cpu.largest_chunk;
+    kernel.geometry.pairs_blocks = gains_by_paired_blocks(kernel, demand);
+  }
 }
 
 // Registers differ between the kernels for aligned and unaligned operands, and so may the resident blocks.

@@ -152,6 +152,25 @@ FV_INLINE typename Fused::Total fold_lanes(Fused& fused, Lanes& lanes, int count
   return lanes.get(0);
 }
 
+// Folds packs that do nothing else, two blocks at a time, which halves the loads and stores of the lanes.
+template <int Distance, class Fused, class Item>
+FV_INLINE typename Fused::Total fold_paired_blocks(Fused& fused, i64 from, i64 to, Item item) {
+  constexpr int block = Fused::lanes;
+  typename Fused::template Totals<block> lanes;
+  for (int lane = 0; lane < block; ++lane) lanes.set(lane, fused.no_total());
+  for (; from + 2 * block <= to; from += 2 * block) {
+    if constexpr (Distance != 0) fused.preload(from + Distance, 2 * block);
+    for_lanes(block, [&](i64 lane) FV_LAMBDA {
+      auto own = fused.combine(lanes.get(lane), item(from + lane));
+      lanes.set(lane, fused.combine(own, item(from + block + lane)));
+    });
+  }
+  for_steps(to - from, [&](i64 i) FV_LAMBDA {
+    lanes.set(i % block, fused.combine(lanes.get(i % block), item(from + i)));
+  });
+  return fold_lanes(fused, lanes, block);
+}
+
 // Runs the packs from `begin` to `end`, each by `run_pack(is_edge, outputs, first, count)`, and folds what
 // they give. With `Distance`, it asks memory for the inputs of so many elements later.
 template <int Distance = 0, class Fused, class Run>
@@ -175,6 +194,9 @@ FV_INLINE typename Fused::Total fold_packs(Fused& fused, i64 begin, i64 end, Run
         for_lanes((last - first) / width,
                   [&](i64 i) FV_LAMBDA { run_pack(Flag<false>{}, Outputs{}, first + i * width, width); });
       });
+    } else if constexpr (Fused::pairs_blocks) {
+      const auto item = [&](i64 at) FV_LAMBDA { return run_pack(Flag<false>{}, Outputs{}, at, 1); };
+      total = fused.combine(total, fold_paired_blocks<Distance>(fused, from, to, item));
     } else {
       // Explicit lanes of totals let the loop vectorise with no reordering left to the compiler.
       typename Fused::template Totals<Fused::lanes> lanes;
