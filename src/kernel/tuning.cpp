@@ -77,10 +77,12 @@ int value_for(const Setting& setting, std::string_view text) {
 
 }  // namespace
 
+bool is_large_gpu(int architecture) {
+  return architecture == 80 || (architecture >= 90 && architecture < 110);
+}
+
 const Tuning& tuning_of_gpu(int architecture) {
-  // Data-centre parts from sm_80 on have 2,048 threads and over 160 KiB of shared memory on a multiprocessor.
-  const bool large = architecture == 80 || (architecture >= 90 && architecture < 110);
-  return large ? tuning_sm_90 : tuning_small_gpu;
+  return is_large_gpu(architecture) ? tuning_sm_90 : tuning_small_gpu;
 }
 
 Tuning changed(Tuning tuning, std::string_view changes) {

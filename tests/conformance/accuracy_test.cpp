@@ -51,6 +51,24 @@ TYPED_TEST(Accuracy, ExpFromUnderflowToOverflow) {
   expect(is(fv::exp(upload<T>({0, -this->infinity})), {1, 0}));
 }
 
+TYPED_TEST(Accuracy, TheMaximumIsOneOfItsOperands) {
+  using T = TypeParam;
+  const T nan = std::numeric_limits<T>::quiet_NaN();
+  std::vector<T> values, x, y;
+  for (const T size : {T(0), this->tiniest, 3 * this->tiniest, std::numeric_limits<T>::min(),
+                       2 - this->epsilon, this->largest, this->infinity, nan})
+    values.insert(values.end(), {size, -size});
+  for (const T value : values) {
+    x.insert(x.end(), values.size(), value);
+    y.insert(y.end(), values.begin(), values.end());
+  }
+  const auto larger = [&](T a, T b) {
+    if (std::isunordered(a, b)) return nan;
+    return a < b || (a == b && std::signbit(a)) ? b : a;
+  };
+  expect(is(fv::maximum(upload(x), upload(y)), each(larger, x, y)));
+}
+
 TYPED_TEST(Accuracy, ALargeMeanDoesNotCancelTheVariance) {
   using T = TypeParam;
   const T mean = std::round(T(0.125) / this->epsilon);

@@ -114,6 +114,17 @@ TEST(Reduce, TheFirstNanWins) {
   }
 }
 
+TEST(Reduce, OneElementCountsWhereverItLies) {
+  constexpr Index n = 300;
+  for (const Index place : {0, 63, 64, 127, 128, 255, 256, 299}) {
+    std::vector<float> zeros(n, -0.F), ones(n, 1);
+    zeros[place] = 0;
+    ones[place] = 1'000;
+    const auto x = upload(zeros), y = upload(ones);
+    expect(is(fv::max(x), 0.F), is(fv::min(-x), -0.F), is(fv::sum(y), 1'299.F), is(fv::max(y), 1'000.F));
+  }
+}
+
 TEST(Reduce, ExtremesMayEqualAnyIdentity) {
   for (const float value : {infinity32, -infinity32, -5.f}) {
     const auto x = upload(std::vector<float>(777, value));

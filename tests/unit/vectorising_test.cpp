@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "fusevec/fusevec.hpp"
 #include "jit/host_compiler.hpp"
 #include "support/files.hpp"
@@ -11,15 +13,35 @@ namespace {
 
 namespace fv = fusevec;
 
-template <class T>
-bool is_vectorised(const fv::Expr<T>& expression) {
+template <class Expression>
+int vectorised_loops(const Expression& expression) {
   const fv::support::TemporaryFolder folder;
   const fv::test::Setting cache("FUSEVEC_CACHE_DIR", folder.path()), compiler("FUSEVEC_CXX", "g++");
   const auto report = folder.path() / "report";
   fv::jit::compile_for_host(fv::explain(expression).source(0),
                             {.gcc_flags = {"-fopt-info-vec-optimized=" + report.string()}},
                             "the test's kernel");
-  return fv::support::read_file(report).value_or("").find("loop vectorized") != std::string::npos;
+  std::ifstream lines(report);
+  int loops = 0;
+  for (std::string line; std::getline(lines, line);)
+    loops += line.find("loop vectorized") != std::string::npos ? 1 : 0;
+  return loops;
+}
+
+template <class T>
+bool is_vectorised(const fv::Expr<T>& expression) {
+  return vectorised_loops(expression) != 0;
+}
+
+// The loops that clear and fold the totals are vectorised whatever the elements are.
+TEST(Reductions, TakeTheirElementsInVectors) {
+  const auto x = fv::Vector<float>::uninitialized(1000, fv::Device::cpu());
+  const auto gains_a_loop = [&](auto reduce) {
+    return vectorised_loops(reduce(x)) > vectorised_loops(reduce(fv::lgamma(x)));
+  };
+  EXPECT_TRUE(gains_a_loop([](const fv::Expr<float>& items) { return fv::max(items); }));
+  EXPECT_TRUE(gains_a_loop([](const fv::Expr<float>& items) { return fv::mean(items); }));
+  EXPECT_TRUE(gains_a_loop([](const fv::Expr<float>& items) { return fv::argmax(items); }));
 }
 
 template <class T>

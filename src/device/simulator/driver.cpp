@@ -52,7 +52,7 @@ void run_checked(const Program& program, const Launch& launch, const MemoryMap& 
 int shared_bytes_of(int architecture) {
   if (architecture == 75) return 64 * 1024;
   if (architecture == 80) return 163 * 1024;
-  return &kernel::tuning_of_gpu(architecture) == &kernel::tuning_sm_90 ? 227 * 1024 : shared_limit;
+  return kernel::is_large_gpu(architecture) ? 227 * 1024 : shared_limit;
 }
 
 /// Without an architecture the tiles are miniature, which brings every edge within the simulator's reach.

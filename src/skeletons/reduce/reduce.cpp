@@ -44,7 +44,13 @@ Geometry reduce_on_gpu(const Kernel& kernel, const Demand& demand) {
 bool gains_by_paired_blocks(const Kernel& kernel, const Demand& demand) {
   const Geometry& shape = kernel.geometry;
   const bool only_folds = kernel.main.stores.empty() && kernel.main.scatters.empty() && !shape.defers_effects;
-  return only_folds && kernel.total().commutes && shape.width == 1 && !demand.stays_rolled() &&
+  // g++ keeps two longer operators in a row out of vectors, such as those of `argmax`.
+  const auto is_one_step = [&](const Monoid::Field& field) {
+    const std::vector<ValueId>& operands = kernel[field.combined].operands;
+    return std::ranges::all_of(operands, [&](ValueId each) { return kernel[each].operands.empty(); });
+  };
+  return only_folds && kernel.total().commutes && std::ranges::all_of(kernel.total().fields, is_one_step) &&
+         shape.width == 1 && !demand.loops && demand.work <= tuning_cpu.paired_work &&
          demand.loaded_bytes <= tuning_cpu.paired_bytes;
 }
 
