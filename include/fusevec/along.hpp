@@ -37,8 +37,8 @@ FUSEVEC_ALONG(all, bool, all, detail::mask_node)
 
 template <class T, class Op>
 Expr<T> inclusive_scan(Expr<T> x, Op op, const Axis& axis) {
-  return detail::wrap<Expr<T>>(
-      detail::inclusive_scan(detail::fields_of(std::move(x)), detail::traced_operator<T>(op), axis));
+  return detail::wrap<Expr<T>>(detail::inclusive_scan(
+      detail::fields_of(std::move(x)), detail::traced_operator<T>(op), axis, "inclusive_scan"));
 }
 template <class T>
 Expr<T> inclusive_scan(Expr<T> x, Axis axis) {
@@ -59,7 +59,9 @@ Expr<T> exclusive_scan(Expr<T> x, Init init, Axis axis) {
 template <class T>
 Expr<detail::accumulator_t<T>> cumsum(Expr<T> x, const Axis& axis) {
   using R = detail::accumulator_t<T>;
-  return fusevec::inclusive_scan(detail::wrap<Expr<R>>(detail::addends<R>(std::move(x))), axis);
+  std::plus<> add;
+  return detail::wrap<Expr<R>>(detail::inclusive_scan({detail::addends<R>(std::move(x))},
+                                                      detail::traced_operator<R>(add), axis, "cumsum"));
 }
 
 template <class T, class Less>

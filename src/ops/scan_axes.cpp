@@ -89,8 +89,8 @@ Fields scanned(Fields x, const Fields& init, Callable op, const Axis& axis, std:
 
 }  // namespace
 
-Fields inclusive_scan(Fields x, Callable op, const Axis& axis) {
-  return scanned(std::move(x), {}, op, axis, "inclusive_scan");
+Fields inclusive_scan(Fields x, Callable op, const Axis& axis, std::string_view name) {
+  return scanned(std::move(x), {}, op, axis, name);
 }
 
 Fields exclusive_scan(Fields x, Fields init, Callable op, const Axis& axis) {

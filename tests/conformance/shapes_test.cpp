@@ -109,6 +109,7 @@ TEST(Views, KeepTrackOfTheirOrder) {
   EXPECT_ERROR(fv::ShapeError, fv::broadcast_to(x, {4, 4}), "(3, 4)", "(4, 4)");
   EXPECT_ERROR(fv::ShapeError, fv::split(x, 2, axis(0)), "2 equal parts", "(3, 4)");
   EXPECT_ERROR(fv::ShapeError, fv::sum(x, axis(2)), "axis 2", "(3, 4)");
+  EXPECT_ERROR(fv::ShapeError, fv::cumsum(x, axis(2)), "cumsum", "axis 2");
 }
 
 TEST(Views, TransposeAcrossTheEdgesOfTiles) {

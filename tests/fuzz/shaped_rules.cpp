@@ -222,8 +222,9 @@ class Steps {
     const int axis = random_axis();
     const Combiner op = b_.random_combiner(start_.element());
     b_.note(fmt::format("t = inclusive_scan(t, {}, axis({}));", text(op), axis));
-    t_.lazy = with_operator(
-        op, [&](untyped::Callable f) { return untyped::inclusive_scan(t_.lazy, f, fv::axis(axis)); });
+    t_.lazy = with_operator(op, [&](untyped::Callable f) {
+      return untyped::inclusive_scan(t_.lazy, f, fv::axis(axis), "inclusive_scan");
+    });
     for_coordinates(t_.extents, [&](Extents at) {
       Cell& own = t_.cells[t_.position(at)];
       if (at[axis]-- > 0) own = combined(start_.element(), op, t_[at], own);

@@ -87,7 +87,7 @@ FUSEVEC_API Ref softmax(Ref x, const Axis& axis);
 FUSEVEC_API Ref log_softmax(Ref x, const Axis& axis);
 
 // Along one axis
-FUSEVEC_API Fields inclusive_scan(Fields x, Callable op, const Axis& axis);
+FUSEVEC_API Fields inclusive_scan(Fields x, Callable op, const Axis& axis, std::string_view name);
 FUSEVEC_API Fields exclusive_scan(Fields x, Fields init, Callable op, const Axis& axis);
 FUSEVEC_API Fields sort(Fields x, Ordering order, const Axis& axis);
 FUSEVEC_API Ref argsort(Fields x, Ordering order, const Axis& axis);
