@@ -67,7 +67,7 @@ void write_members(Writer& writer, const std::vector<Member>& members) {
     if (!stays_in_arguments(kernel, k)) writer.line(format("{} {};", binding_type(kernel.bindings[k]), k));
     if (kernel.bindings[k].source == Binding::Source::BinBytes)
       constructor.line(format("bin_bytes = {};", k));
-    if (kernel.bindings[k].source == Binding::Source::Splits && !writer.on_cpu()) {
+    if (kernel.bindings[k].source == Binding::Source::Splits) {
       writer.line("Splits splits;");
       constructor.line(format("splits = Splits({});", k));
     }

@@ -76,9 +76,9 @@ void ask_for_condition(Body& body, const Kernel& kernel, const Instruction& loop
     body.line(format("prefetch_element({}, {});", kernel[gathers[k]].binding(), body.name(indices[k])));
 }
 
-void write_results(Body& body, const Search& search, LoopId loop) {
+void write_results(Body& body, const Search& search, const Instruction& loop) {
   for (const auto& [field, value] : search.results)
-    body.line(format("searched->{}[j] = {}_{};", value, loop, field));
+    body.line(format("searched->{}[j] = {};", value, state_name(loop, field)));
 }
 
 void write_search(Writer& writer, const Search& search) {
@@ -94,7 +94,7 @@ void write_search(Writer& writer, const Search& search) {
     if (index && Body::is_named(kernel[index])) body->define(index, "index");
   }
   start.start_loop(loop, tests);
-  write_results(start, search, loop.own_loop());
+  write_results(start, search, loop);
   std::string may_step = "true";
   for (const ValueId test : tests) may_step += format(" & {}", start.name(test));
   start.line(format("return {};", may_step));
@@ -104,7 +104,7 @@ void write_search(Writer& writer, const Search& search) {
   writer.function(format("void ask_more(SearchNumber<{}>, i64 first, i64 j, i64 index)", loop.number), ask);
 
   run.compute({search.loop});
-  write_results(run, search, loop.own_loop());
+  write_results(run, search, loop);
   writer.function(format("void run(SearchNumber<{}>, i64 first, i64 j, i64 index)", loop.number), run);
 }
 

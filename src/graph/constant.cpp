@@ -67,13 +67,6 @@ std::optional<Wide> compute(Op op, Wide a, Wide b, Wide c, int width) {
 
 }  // namespace
 
-std::optional<Index> host_integer(const Ref& x) {
-  const Type type = type_of(x);
-  if (!is_host_number(x) || (!is_integer(type) && type != Type::Bool)) return std::nullopt;
-  const int spare = is_signed(type) ? 64 - 8 * size_of(type) : 0;
-  return static_cast<Index>(node(x).bits << spare) >> spare;
-}
-
 std::optional<double> host_real(const Ref& x) {
   if (!is_host_number(x)) return std::nullopt;
   const Bits bits = node(x).bits;

@@ -14,7 +14,12 @@ inline bool is_host_number(const Ref& x) {
 }
 
 /// The value of a host number of an integer type or bool. A U64 above 2^63 comes out negative.
-std::optional<Index> host_integer(const Ref& x);
+inline std::optional<Index> host_integer(const Ref& x) {
+  const Type type = type_of(x);
+  if (!is_host_number(x) || (!is_integer(type) && type != Type::Bool)) return std::nullopt;
+  const int spare = is_signed(type) ? 64 - 8 * size_of(type) : 0;
+  return static_cast<Index>(node(x).bits << spare) >> spare;
+}
 /// The value of a host number of a floating type.
 std::optional<double> host_real(const Ref& x);
 

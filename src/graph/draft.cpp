@@ -8,19 +8,13 @@
 #include "graph/trace.hpp"
 
 namespace fusevec::graph {
-namespace {
 
-void inherit_place(Node& fresh, const Node& operand, std::string_view name) {
-  if (operand.place == nullptr || operand.place == fresh.place) return;
-  if (fresh.place != nullptr) {
-    throw ValueError(
-        fmt::format("{}: the operands are on different devices, {} and {}; move one with to(device)",
-                    display_name(name), fresh.place->label(), operand.place->label()));
-  }
-  fresh.place = operand.place;
+const Place* common_place(const Place* a, const Place* b, std::string_view name) {
+  if (a == nullptr || b == nullptr || a == b) return a != nullptr ? a : b;
+  throw ValueError(
+      fmt::format("{}: the operands are on different devices, {} and {}; move one with to(device)",
+                  display_name(name), a->label(), b->label()));
 }
-
-}  // namespace
 
 Draft draft(Kind kind, Type type, Fields operands) {
   Draft fresh(new Node);
@@ -74,7 +68,7 @@ void walk_with(Node& fresh, const Ref& operand, std::string_view name) {
 Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
   std::uint64_t open = 0;
   for (const Ref& operand : fresh->operands) {
-    inherit_place(*fresh, node(operand), name);
+    fresh->place = common_place(fresh->place, node(operand).place, name);
     open |= node(operand).open;
     fresh->below |= node(operand).below;
   }
@@ -82,7 +76,7 @@ Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
     fresh->below = (fresh->below & Variable) | (fresh->header.kind == Kind::ReduceAlong ? LineTotal : 0);
   if (fresh->length.device) {
     require_closed(fresh->length.device, name);
-    inherit_place(*fresh, node(fresh->length.device), name);
+    fresh->place = common_place(fresh->place, node(fresh->length.device).place, name);
   }
   if (open != 0) inherit_traces(*fresh, closes, name);
   return Ref(fresh.release());

@@ -1,10 +1,9 @@
 #include "runtime/request.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "fusevec/errors.hpp"
+#include "graph/build.hpp"
 #include "runtime/block.hpp"
 
 namespace fusevec::runtime {
@@ -54,12 +53,7 @@ Request::Request(std::span<const graph::Ref> roots, std::span<const graph::Ref* 
           "which stands for every element at once and has no value on the host; "
           "compute with it inside its callable, and use fv::fold to loop there");
     }
-    if (place_ != nullptr && root.place != nullptr && root.place != place_) {
-      throw ValueError(
-          fmt::format("evaluate: the operands are on different devices, {} and {}; move one with to(device)",
-                      place_->label(), root.place->label()));
-    }
-    if (root.place != nullptr) place_ = root.place;
+    place_ = graph::common_place(place_, root.place, "evaluate");
     if (is_evaluated(root)) continue;
     scratch.planned.push_back(k);
     scratch.roots.push_back(&roots[k]);

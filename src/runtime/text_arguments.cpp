@@ -1,11 +1,10 @@
 #include "runtime/text_arguments.hpp"
 
-#include <fmt/core.h>
-
 #include <cstring>
 
 #include "fusevec/detail/runtime.hpp"
 #include "fusevec/errors.hpp"
+#include "graph/build.hpp"
 #include "runtime/block.hpp"
 #include "runtime/device_access.hpp"
 #include "runtime/memory.hpp"
@@ -27,13 +26,7 @@ Ref& node_of(TextArgument& argument) {
 const graph::Place* common_place(std::string_view name, std::span<TextArgument> arguments) {
   const graph::Place* place = nullptr;
   for (TextArgument& argument : arguments) {
-    const graph::Place* own = node_of(argument) ? graph::node(node_of(argument)).place : nullptr;
-    if (own != nullptr && place != nullptr && own != place) {
-      throw ValueError(
-          fmt::format("{}: the arguments are on different devices, {} and {}; move one with to(device)", name,
-                      place->label(), own->label()));
-    }
-    if (own != nullptr) place = own;
+    if (const Ref& own = node_of(argument)) place = graph::common_place(place, graph::node(own).place, name);
   }
   return place;
 }

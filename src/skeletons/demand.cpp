@@ -218,8 +218,7 @@ void adopt(Kernel& kernel, Geometry geometry, const Demand& demand) {
     geometry.defers_effects = kernel.lines() == nullptr && geometry.width == 1 && !demand.loops &&
                               has_effects_to_defer(kernel, demand);
     geometry.streamed_bytes = geometry.lock_step ? 0 : streamed_bytes(kernel, demand);
-    if (geometry.preload_distance == 0)
-      geometry.preload_distance = preload_distance(kernel, demand.loaded_bytes, tuning_cpu.farthest_preload);
+    geometry.preload_distance = preload_distance(kernel, demand.loaded_bytes, tuning_cpu.farthest_preload);
     geometry.chunk_order = chunk_order_of(kernel, demand);
     // A store might overwrite the inputs that a fault is found again from.
     geometry.defers_faults = can_find_faults_again && geometry.defers_effects && !kernel.looks_back() &&

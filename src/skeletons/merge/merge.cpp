@@ -53,7 +53,7 @@ int ways_on_cpu(const Kernel& kernel) {
 }
 
 void fit_merge(Kernel& kernel) {
-  kernel.bindings.add({Binding::Source::Splits, Type::I32});
+  if (!kernel.target.is_cpu()) kernel.bindings.add({Binding::Source::Splits, Type::I32});
   const Demand demand(kernel);
   adopt(kernel,
         kernel.target.is_cpu() ? Geometry{.packs = tuning_cpu.merge_run} : merge_on_gpu(kernel, demand),

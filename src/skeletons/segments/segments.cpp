@@ -41,20 +41,17 @@ Geometry segments_on_gpu(const Kernel& kernel, const Demand& demand) {
   return shape;
 }
 
-// Each chunk starts with two searches of the offsets. Only the items are asked for ahead, so they have all
-// the room.
-Geometry segments_on_cpu(const Kernel& kernel, const Demand& demand) {
-  Geometry geometry{.packs = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk};
-  geometry.preload_distance = preload_distance(kernel, bytes_loaded_for(kernel, kernel.early_results()),
-                                               2 * tuning_cpu.farthest_preload);
-  return geometry;
-}
-
 void fit_segments(Kernel& kernel) {
-  kernel.bindings.add({Binding::Source::Splits, Type::I32});
   const Demand demand(kernel);
-  adopt(kernel, kernel.target.is_cpu() ? segments_on_cpu(kernel, demand) : segments_on_gpu(kernel, demand),
-        demand);
+  if (!kernel.target.is_cpu()) {
+    kernel.bindings.add({Binding::Source::Splits, Type::I32});
+    return adopt(kernel, segments_on_gpu(kernel, demand), demand);
+  }
+  // Each chunk starts with two searches of the offsets.
+  adopt(kernel, {.packs = demand.loops ? tuning_cpu.smallest_chunk : tuning_cpu.segment_chunk}, demand);
+  // Only the items are asked for ahead, so they have all the room.
+  kernel.geometry.preload_distance = preload_distance(
+      kernel, bytes_loaded_for(kernel, kernel.early_results()), 2 * tuning_cpu.farthest_preload);
 }
 
 Grid segments_grid(const Kernel& kernel, const Sizes& sizes) {
