@@ -222,10 +222,9 @@ FV_INLINE void run_lines(const Arguments& arguments, const Host& host) {
   Fused leader(arguments, nullptr);
   const i64 period = leader.period, pieces = divide_up(period, long_line),
             places = leader.length / period * pieces;
-  // A batch stays in the first cache, but a sort wants all its lanes.
-  const i64 together = Fused::fold_width <= 16 ? Fused::batch
-                       : pieces > 1            ? 1
-                                               : larger<i64>(1, smaller<i64>(Fused::batch, 4096 / period));
+  // A batch stays in the first cache, but short lines fill the lanes of a vector.
+  constexpr i64 least = Fused::fold_width <= 16 ? 16 : 1;
+  const i64 together = larger(least, smaller<i64>(Fused::batch, 4096 / period));
   i64 chunk_size = divide_up(Fused::packs, smaller(period, long_line) * together) * together;
   while (chunk_size * Fused::most_chunks < places) chunk_size *= 2;
   const i64 chunks = divide_up(places, chunk_size);

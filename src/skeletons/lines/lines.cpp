@@ -41,6 +41,13 @@ bool is_short(const Kernel& kernel) {
   return graph::is_any(kernel.lines()->size, {SizeClass::Tiny, SizeClass::Short});
 }
 
+/// At most. The last steps of a fold serve the whole batch, but a sort keeps all its lines on the stack.
+int lines_in_a_batch(const Kernel& kernel) {
+  if (kernel.lines()->size == SizeClass::Tiny) return 64;
+  if (!is_short(kernel)) return 8;
+  return std::ranges::count(kernel.lines()->folds, Fold::Order::Sorted, &Fold::order) != 0 ? 16 : 32;
+}
+
 Geometry lines_on_gpu(Kernel& kernel, const Demand& demand) {
   const Tuning tuning = tuning_for(kernel.target);
   Geometry shape{tuning.map_threads, pack_width,
@@ -115,7 +122,7 @@ void write_by_lines(codegen::Writer& writer) {
     writer.constant("across_lines", size == SizeClass::Tiny);
     writer.constant("fold_width", is_short(kernel) ? short_line_lanes : long_line_lanes);
     writer.constant("kept_bytes", kept_bytes(kernel) * cpu_slots);
-    return codegen::write_lines(writer, size == SizeClass::Tiny ? 64 : is_short(kernel) ? 16 : 8, cpu_slots);
+    return codegen::write_lines(writer, lines_in_a_batch(kernel), cpu_slots);
   }
   writer.constant("teams_in_warps", is_short(kernel));
   writer.constant("in_pieces", !folds(kernel) || size == SizeClass::Huge);
