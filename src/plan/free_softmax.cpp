@@ -48,14 +48,13 @@ class RescaledSum {
   // The reference moves only for one that is clearly higher. Following every rise of sorted input would round
   // the sum again at each element.
   ScaledSum combine(ScaledSum a, ScaledSum b) {
-    const TermId rise = apply(Op::Subtract, {b.reference, a.reference});
+    const TermId rise = apply(Op::Select, {apply(Op::Equal, {a.reference, b.reference}), number(0),
+                                           apply(Op::Subtract, {b.reference, a.reference})});
     const TermId moves = apply(Op::Greater, {rise, number(1)});
     const auto pick = [&](TermId if_moves, TermId otherwise) {
       return apply(Op::Select, {moves, if_moves, otherwise});
     };
-    // Equal infinities have no difference. Choosing before the exponential would have g++ repeat part of it.
-    const TermId scale = apply(Op::Select, {apply(Op::Equal, {a.reference, b.reference}), number(1),
-                                            apply(Op::Exp, {pick(apply(Op::Negate, {rise}), rise)})});
+    const TermId scale = apply(Op::Exp, {pick(apply(Op::Negate, {rise}), rise)});
     return {pick(b.reference, a.reference),
             apply(Op::Add, {pick(b.sum, a.sum), apply(Op::Multiply, {pick(a.sum, b.sum), scale})})};
   }

@@ -42,6 +42,8 @@ TEST(Reductions, TakeTheirElementsInVectors) {
   EXPECT_TRUE(gains_a_loop([](const fv::Expr<float>& items) { return fv::max(items); }));
   EXPECT_TRUE(gains_a_loop([](const fv::Expr<float>& items) { return fv::mean(items); }));
   EXPECT_TRUE(gains_a_loop([](const fv::Expr<float>& items) { return fv::argmax(items); }));
+  EXPECT_TRUE(
+      gains_a_loop([](const fv::Expr<float>& items) { return fv::logsumexp(fv::cast<double>(items)); }));
 }
 
 template <class T>
