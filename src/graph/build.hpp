@@ -13,10 +13,9 @@ namespace fusevec::graph {
 
 class Trace;
 
-/// The place that either has, or null. Throws ValueError if they are two.
-const Place* common_place(const Place* a, const Place* b, std::string_view name);
 /// Throws if the two are on different devices.
 void check_places(const Ref& a, const Ref& b, std::string_view name);
+[[noreturn]] void refuse_two_places(std::string_view name, const Place& a, const Place& b);
 
 // Leaves
 

@@ -3,17 +3,26 @@
 #include <fmt/core.h>
 
 #include "fusevec/errors.hpp"
+#include "graph/build.hpp"
 #include "graph/interval.hpp"
 #include "graph/length.hpp"
 #include "graph/trace.hpp"
 
 namespace fusevec::graph {
+namespace {
 
-const Place* common_place(const Place* a, const Place* b, std::string_view name) {
-  if (a == nullptr || b == nullptr || a == b) return a != nullptr ? a : b;
+void inherit_place(Node& fresh, const Node& operand, std::string_view name) {
+  if (operand.place == nullptr || operand.place == fresh.place) return;
+  if (fresh.place != nullptr) refuse_two_places(display_name(name), *fresh.place, *operand.place);
+  fresh.place = operand.place;
+}
+
+}  // namespace
+
+void refuse_two_places(std::string_view name, const Place& a, const Place& b) {
   throw ValueError(
-      fmt::format("{}: the operands are on different devices, {} and {}; move one with to(device)",
-                  display_name(name), a->label(), b->label()));
+      fmt::format("{}: the operands are on different devices, {} and {}; move one with to(device)", name,
+                  a.label(), b.label()));
 }
 
 Draft draft(Kind kind, Type type, Fields operands) {
@@ -68,7 +77,7 @@ void walk_with(Node& fresh, const Ref& operand, std::string_view name) {
 Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
   std::uint64_t open = 0;
   for (const Ref& operand : fresh->operands) {
-    fresh->place = common_place(fresh->place, node(operand).place, name);
+    inherit_place(*fresh, node(operand), name);
     open |= node(operand).open;
     fresh->below |= node(operand).below;
   }
@@ -76,7 +85,7 @@ Ref finish(Draft fresh, std::string_view name, const Trace* closes) {
     fresh->below = (fresh->below & Variable) | (fresh->header.kind == Kind::ReduceAlong ? LineTotal : 0);
   if (fresh->length.device) {
     require_closed(fresh->length.device, name);
-    fresh->place = common_place(fresh->place, node(fresh->length.device).place, name);
+    inherit_place(*fresh, node(fresh->length.device), name);
   }
   if (open != 0) inherit_traces(*fresh, closes, name);
   return Ref(fresh.release());

@@ -53,7 +53,9 @@ Request::Request(std::span<const graph::Ref> roots, std::span<const graph::Ref* 
           "which stands for every element at once and has no value on the host; "
           "compute with it inside its callable, and use fv::fold to loop there");
     }
-    place_ = graph::common_place(place_, root.place, "evaluate");
+    if (place_ != nullptr && root.place != nullptr && root.place != place_)
+      graph::refuse_two_places("evaluate", *place_, *root.place);
+    if (root.place != nullptr) place_ = root.place;
     if (is_evaluated(root)) continue;
     scratch.planned.push_back(k);
     scratch.roots.push_back(&roots[k]);

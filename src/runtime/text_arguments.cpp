@@ -26,7 +26,9 @@ Ref& node_of(TextArgument& argument) {
 const graph::Place* common_place(std::string_view name, std::span<TextArgument> arguments) {
   const graph::Place* place = nullptr;
   for (TextArgument& argument : arguments) {
-    if (const Ref& own = node_of(argument)) place = graph::common_place(place, graph::node(own).place, name);
+    const graph::Place* own = node_of(argument) ? graph::node(node_of(argument)).place : nullptr;
+    if (own != nullptr && place != nullptr && own != place) graph::refuse_two_places(name, *place, *own);
+    if (own != nullptr) place = own;
   }
   return place;
 }

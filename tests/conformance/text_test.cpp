@@ -131,12 +131,13 @@ TEST(TextFor, TakesSingleValuesAndLengthsThatStayOnTheDevice) {
 }
 
 TEST(TextFor, RunsWhereItsVectorsAre) {
-  const fv::For copy({"in", "out"}, "i", "out[i] = in[i];");
+  const fv::For copy({"inData", "out"}, "i", "out[i] = inData[i];");
   const fv::Device other = on_cpu() ? fv::Device::simulator() : fv::Device::cpu();
   fv::Vector<Index> there({9, 9}, other);
   copy.launch(2, fv::iota(2), fv::out(there));
   EXPECT_EQ(there.to_host(), (std::vector<Index>{0, 1}));
-  EXPECT_ERROR(fv::ValueError, copy.launch(2, fv::Vector<Index>{1, 2}, fv::out(there)), "different devices");
+  EXPECT_ERROR(fv::ValueError, copy.launch(2, fv::Vector<Index>{1, 2}, fv::out(there)), "different devices",
+               "inData");
 }
 
 TEST(TextFor, ABadIndexReadsZeroWritesNothingAndFaults) {
