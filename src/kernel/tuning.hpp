@@ -73,8 +73,9 @@ inline constexpr Tuning tuning_miniature{
 Tuning changed(Tuning tuning, std::string_view changes);
 
 /// Data-centre parts from sm_80 on have 2,048 threads and over 160 KiB of shared memory on a multiprocessor.
-/// `architecture` is 90 for sm_90.
 bool is_large_gpu(int architecture);
+
+/// `architecture` is 90 for sm_90.
 const Tuning& tuning_of_gpu(int architecture);
 
 /// The target's numbers, with the changes in FUSEVEC_TUNING.
@@ -92,9 +93,8 @@ struct CpuTuning {
   int farthest_preload = 1024;  ///< In elements.
   int most_chunks = 4096;
   int least_long_chunks = 256;  ///< That a reduction keeps as its chunks grow.
-  int paired_work = 24;         ///< Up to which a reduction folds two blocks at a time.
-  int paired_bytes =
-      8;  ///< Of an element's inputs. For more, two blocks' requests would be too long a burst.
+  /// Up to which a reduction folds two blocks at a time. More inputs would be asked for in too long a burst.
+  int paired_work = 24, paired_bytes = 8;
   int scan_chunk = 4096;
   int long_scan_chunk = 32768;  ///< Where a core would fetch far into the chunk of another.
   int segment_chunk = 32768;

@@ -252,8 +252,8 @@ FV_INLINE T maximum(T a, T b) {
 #endif
 #ifdef __CUDA_ARCH__
   return -minimum(-a, -b);
-#elif defined(__FMA__)
-  // A tiny share of the other pick changes no number, but brings its NaN or its +0.
+#elif defined(__FMA__) && !defined(__clang__)
+  // A tiny share of the other pick changes no number, but brings its NaN or its +0. It slows clang++ down.
   if constexpr (same_type<T, f32>) return __builtin_fmaf(larger(b, a), 0x1p-60F, larger(a, b));
   return __builtin_fma(larger(b, a), 0x1p-60, larger(a, b));
 #else

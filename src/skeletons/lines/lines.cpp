@@ -41,8 +41,8 @@ bool is_short(const Kernel& kernel) {
   return graph::is_any(kernel.lines()->size, {SizeClass::Tiny, SizeClass::Short});
 }
 
-/// At most. The last steps of a fold serve the whole batch, but a sort keeps all its lines on the stack.
-int lines_in_a_batch(const Kernel& kernel) {
+/// A larger batch shares the last steps of a fold among more lines, but a sort keeps them all on the stack.
+int most_lines_in_a_batch(const Kernel& kernel) {
   if (kernel.lines()->size == SizeClass::Tiny) return 64;
   if (!is_short(kernel)) return 8;
   return std::ranges::count(kernel.lines()->folds, Fold::Order::Sorted, &Fold::order) != 0 ? 16 : 32;
@@ -122,7 +122,7 @@ void write_by_lines(codegen::Writer& writer) {
     writer.constant("across_lines", size == SizeClass::Tiny);
     writer.constant("fold_width", is_short(kernel) ? short_line_lanes : long_line_lanes);
     writer.constant("kept_bytes", kept_bytes(kernel) * cpu_slots);
-    return codegen::write_lines(writer, lines_in_a_batch(kernel), cpu_slots);
+    return codegen::write_lines(writer, most_lines_in_a_batch(kernel), cpu_slots);
   }
   writer.constant("teams_in_warps", is_short(kernel));
   writer.constant("in_pieces", !folds(kernel) || size == SizeClass::Huge);

@@ -160,10 +160,15 @@ FV_INLINE typename Fused::Total fold_paired_blocks(Fused& fused, i64 from, i64 t
   for (int lane = 0; lane < block; ++lane) lanes.set(lane, fused.no_total());
   for (; from + 2 * block <= to; from += 2 * block) {
     if constexpr (Distance != 0) fused.preload(from + Distance, 2 * block);
-    for_lanes(block, [&](i64 lane) FV_LAMBDA {
+    // Through `for_lanes`, clang++ would leave this scalar.
+    FV_VECTORISE
+#ifndef __clang__
+#pragma GCC unroll 1
+#endif
+    for (int lane = 0; lane < block; ++lane) {
       auto own = fused.combine(lanes.get(lane), item(from + lane));
       lanes.set(lane, fused.combine(own, item(from + block + lane)));
-    });
+    }
   }
   for_steps(to - from, [&](i64 i) FV_LAMBDA {
     lanes.set(i % block, fused.combine(lanes.get(i % block), item(from + i)));
