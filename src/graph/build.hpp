@@ -15,7 +15,6 @@ class Trace;
 
 /// Throws if the two are on different devices.
 void check_places(const Ref& a, const Ref& b, std::string_view name);
-[[noreturn]] void refuse_two_places(std::string_view name, const Place& a, const Place& b);
 
 // Leaves
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "fusevec/errors.hpp"
-#include "graph/build.hpp"
 #include "graph/interval.hpp"
 #include "graph/length.hpp"
 #include "graph/trace.hpp"

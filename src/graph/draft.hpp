@@ -27,6 +27,8 @@ void walk_with(Node& fresh, const Ref& operand, std::string_view name);
 
 /// Works out the node's place and traces, and makes it immutable.
 Ref finish(Draft fresh, std::string_view name, const Trace* closes = nullptr);
+/// Throws the ValueError for operands on different devices.
+[[noreturn]] void refuse_two_places(std::string_view name, const Place& a, const Place& b);
 
 /// How messages write `name`, which may come from the operation table.
 std::string display_name(std::string_view name);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fusevec/errors.hpp"
-#include "graph/build.hpp"
+#include "graph/draft.hpp"
 #include "runtime/block.hpp"
 
 namespace fusevec::runtime {

@@ -4,7 +4,7 @@
 
 #include "fusevec/detail/runtime.hpp"
 #include "fusevec/errors.hpp"
-#include "graph/build.hpp"
+#include "graph/draft.hpp"
 #include "runtime/block.hpp"
 #include "runtime/device_access.hpp"
 #include "runtime/memory.hpp"
